@@ -1,0 +1,141 @@
+"""The specs of Flux's image automation."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from ..data import Json
+from ..schema import Bool, Fault, Filled, Model, Text, exactly_one, one_of, text
+from .flux_common import AccessFrom, Duration, GitRef, LocalRef, Ref, SemverRange
+from .flux_sources import Cloud, Source
+
+Image = Annotated[
+    str, text(r"([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._/-]*", "an image's name without a scheme, tag or digest")
+]
+
+
+def _pattern(pattern: str) -> None:
+    if re.search(r"(?<!\\)\(\?<?[=!]", pattern):
+        raise ValueError(f'"{pattern}" looks ahead or behind, which Flux\'s regular expressions cannot.')
+    bare = re.sub(r"\\.|\[\^?\]?(\\.|\[:\w+:\]|[^]\\])*\]", "", pattern)
+    if "[" in bare or bare.count("(") != bare.count(")"):
+        raise ValueError(f'"{pattern}" has a bracket that is never closed or opened.')
+
+
+class ImageRepository(Source):
+    accessFrom: AccessFrom | None = None
+    certSecretRef: LocalRef | None = None
+    exclusionList: Annotated[list[Text], Field(max_length=25)] | None = None
+    image: Image
+    insecure: Bool | None = None
+    interval: Duration
+    provider: Cloud | None = None
+    proxySecretRef: LocalRef | None = None
+    serviceAccountName: Annotated[str, text(longest=253)] | None = None
+
+
+class TagFilter(Model):
+    extract: Text | None = None
+    pattern: Annotated[str, text(then=_pattern)] | None = None
+
+
+class Ordering(Model):
+    order: Annotated[str, one_of("asc", "desc")] | None = None
+
+
+class Semver(Model):
+    range: SemverRange
+
+
+class Policy(Model):
+    alphabetical: Ordering | None = None
+    numerical: Ordering | None = None
+    semver: Semver | None = None
+
+    @classmethod
+    def rules(cls, data: Json) -> Iterator[Fault]:
+        return exactly_one(data, "semver", "numerical", "alphabetical")
+
+
+class ImagePolicy(Model):
+    digestReflectionPolicy: Annotated[str, one_of("Always", "IfNotPresent", "Never")] | None = None
+    filterTags: TagFilter | None = None
+    imageRepositoryRef: Ref
+    interval: Duration | None = None
+    policy: Policy
+    suspend: Bool | None = None
+
+    @classmethod
+    def rules(cls, data: Json) -> Iterator[Fault]:
+        if ("interval" in data) != (data.get("digestReflectionPolicy") == "Always"):
+            yield ("interval",), "goes with `digestReflectionPolicy: Always`: give both or neither."
+
+
+class Checkout(Model):
+    ref: GitRef
+
+
+class Author(Model):
+    email: Filled
+    name: Text | None = None
+
+
+class SigningKey(Model):
+    secretRef: LocalRef
+    type: Annotated[str, one_of("gpg", "ssh")] | None = None
+
+
+class Commit(Model):
+    author: Author
+    messageTemplate: Text | None = None
+    messageTemplateValues: dict[Text, Text] | None = None
+    signingKey: SigningKey | None = None
+
+    @classmethod
+    def rules(cls, data: Json) -> Iterator[Fault]:
+        if re.search(r"\{\{[^}]*\.Updated\b", str(data.get("messageTemplate"))):
+            yield ("messageTemplate",), 'uses .Updated, which Flux has removed. Did you mean ".Changed"?'
+
+
+class Push(Model):
+    branch: Text | None = None
+    options: dict[Text, Text] | None = None
+    refspec: Text | None = None
+
+
+class Git(Model):
+    checkout: Checkout | None = None
+    commit: Commit
+    push: Push | None = None
+
+
+class Expression(Model):
+    key: Text
+    operator: Annotated[str, one_of("In", "NotIn", "Exists", "DoesNotExist")]
+    values: list[Text] | None = None
+
+
+class LabelSelector(Model):
+    matchExpressions: list[Expression] | None = None
+    matchLabels: dict[Text, Text] | None = None
+
+
+class SourceRef(Ref):
+    apiVersion: Text | None = None
+    kind: Annotated[str, one_of("GitRepository")] | None = None
+
+
+class Update(Model):
+    path: Text | None = None
+    strategy: Annotated[str, one_of("Setters")] | None = None
+
+
+class ImageUpdateAutomation(Model):
+    git: Git
+    interval: Duration
+    policySelector: LabelSelector | None = None
+    sourceRef: SourceRef
+    suspend: Bool | None = None
+    update: Update | None = None

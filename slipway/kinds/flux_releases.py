@@ -1,0 +1,171 @@
+"""The spec of a HelmRelease."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from ..data import Json
+from ..schema import DNS_NAME, Bool, DnsLabel, DnsName, Fault, FreeForm, Int, Model, Text, exactly_one, one_of, text
+from .flux_common import Dependency, Duration, HealthExpression, IgnoreRule, ImageChange, KubeConfig, Patch, Ref
+from .flux_sources import Chart, ChartSourceKind, Verify
+from .metadata import Tagging
+
+CrdPolicy = Annotated[str, one_of("Skip", "Create", "CreateReplace")]
+ApplyMode = Annotated[str, one_of("enabled", "disabled", "auto")]
+
+
+class SourceRef(Ref):
+    apiVersion: Text | None = None
+    kind: ChartSourceKind
+
+
+class ChartSpec(Chart):
+    interval: Duration | None = None
+    sourceRef: SourceRef
+    verify: Verify | None = None
+
+
+class ChartTemplate(Model):
+    metadata: Tagging | None = None
+    spec: ChartSpec
+
+
+class ChartRef(Ref):
+    apiVersion: Text | None = None
+    kind: Annotated[str, one_of("OCIRepository", "HelmChart", "ExternalArtifact")]
+
+
+class DriftDetection(Model):
+    ignore: list[IgnoreRule] | None = None
+    mode: Annotated[str, one_of("enabled", "warn", "disabled")] | None = None
+
+
+class Strategy(Model):
+    name: Annotated[str, one_of("RemediateOnFailure", "RetryOnFailure")]
+    retryInterval: Duration | None = None
+
+    @classmethod
+    def rules(cls, data: Json) -> Iterator[Fault]:
+        if "retryInterval" in data and data.get("name") == "RemediateOnFailure":
+            yield ("retryInterval",), "goes with the strategy RetryOnFailure only."
+
+
+class Remediation(Model):
+    ignoreTestFailures: Bool | None = None
+    remediateLastFailure: Bool | None = None
+    retries: Int | None = None
+
+
+class UpgradeRemediation(Remediation):
+    strategy: Annotated[str, one_of("rollback", "uninstall")] | None = None
+
+
+class Action(Model):
+    disableHooks: Bool | None = None
+    disableWait: Bool | None = None
+    timeout: Duration | None = None
+
+
+class Apply(Action):
+    crds: CrdPolicy | None = None
+    disableOpenAPIValidation: Bool | None = None
+    disableSchemaValidation: Bool | None = None
+    disableTakeOwnership: Bool | None = None
+    disableWaitForJobs: Bool | None = None
+    strategy: Strategy | None = None
+
+
+class Install(Apply):
+    createNamespace: Bool | None = None
+    remediation: Remediation | None = None
+    replace: Bool | None = None
+    serverSideApply: Bool | None = None
+    skipCRDs: Bool | None = None
+
+
+class Upgrade(Apply):
+    chartNameChangeStrategy: Annotated[str, one_of("InPlaceUpdate", "Reinstall")] | None = None
+    cleanupOnFail: Bool | None = None
+    force: Bool | None = None
+    preserveValues: Bool | None = None
+    remediation: UpgradeRemediation | None = None
+    serverSideApply: ApplyMode | None = None
+
+
+class Rollback(Action):
+    cleanupOnFail: Bool | None = None
+    disableWaitForJobs: Bool | None = None
+    force: Bool | None = None
+    recreate: Bool | None = None
+    serverSideApply: ApplyMode | None = None
+
+
+class Uninstall(Action):
+    deletionPropagation: Annotated[str, one_of("background", "foreground", "orphan")] | None = None
+    keepHistory: Bool | None = None
+
+
+class TestFilter(Model):
+    exclude: Bool | None = None
+    name: Annotated[str, text(".+", "a test's name", longest=253)]
+
+
+class Test(Model):
+    enable: Bool | None = None
+    filters: list[TestFilter] | None = None
+    ignoreFailures: Bool | None = None
+    timeout: Duration | None = None
+
+
+class Kustomize(Model):
+    images: list[ImageChange] | None = None
+    patches: list[Patch] | None = None
+
+
+class PostRenderer(Model):
+    kustomize: Kustomize | None = None
+
+
+class ValuesFrom(Model):
+    kind: Annotated[str, one_of("Secret", "ConfigMap")]
+    literal: Bool | None = None
+    name: DnsName
+    optional: Bool | None = None
+    targetPath: Annotated[str, text(r"([\w\-.\\/]|\[\d{1,5}\])+", "a path such as a.b[0]", longest=250)] | None = None
+    valuesKey: Annotated[str, text(r"[\w.-]+", "a key of a Secret or ConfigMap", longest=253)] | None = None
+
+
+class WaitStrategy(Model):
+    name: Annotated[str, one_of("poller", "legacy")]
+
+
+class HelmRelease(Model):
+    chart: ChartTemplate | None = None
+    chartRef: ChartRef | None = None
+    commonMetadata: Tagging | None = None
+    dependsOn: list[Dependency] | None = None
+    driftDetection: DriftDetection | None = None
+    healthCheckExprs: list[HealthExpression] | None = None
+    install: Install | None = None
+    interval: Duration
+    kubeConfig: KubeConfig | None = None
+    maxHistory: Int | None = None
+    persistentClient: Bool | None = None
+    postRenderStrategy: Annotated[str, one_of("nohooks", "combined", "separate")] | None = None
+    postRenderers: list[PostRenderer] | None = None
+    releaseName: Annotated[str, text(DNS_NAME, "a Helm release name in lower case", longest=53)] | None = None
+    rollback: Rollback | None = None
+    serviceAccountName: DnsName | None = None
+    storageNamespace: DnsLabel | None = None
+    suspend: Bool | None = None
+    targetNamespace: DnsLabel | None = None
+    test: Test | None = None
+    timeout: Duration | None = None
+    uninstall: Uninstall | None = None
+    upgrade: Upgrade | None = None
+    values: FreeForm | None = None
+    valuesFrom: list[ValuesFrom] | None = None
+    waitStrategy: WaitStrategy | None = None
+
+    @classmethod
+    def rules(cls, data: Json) -> Iterator[Fault]:
+        return exactly_one(data, "chart", "chartRef")

@@ -1,0 +1,1 @@
+"""Karpenter, Flux and other Kubernetes objects: loaded, overridden, filled in, checked and ordered."""

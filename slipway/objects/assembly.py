@@ -1,0 +1,108 @@
+"""The steps from manifests and settings to checked, ordered objects."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..problems import dotted, plural
+from ..settings.delivery import WorkloadRole
+from ..settings.infrastructure import IMAGE_CONTROLLERS
+from . import (
+    credentials,
+    crossplane,
+    gitops,
+    identities,
+    isolation,
+    links,
+    manifests,
+    node_classes,
+    node_pools,
+    order,
+    releases,
+    storage,
+    validation,
+)
+from .context import CROSSPLANE_NAMESPACE, Context, is_system_namespace
+from .model import FLUX_NAMESPACE, KubeObject
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """The objects, and what they need from AWS and Flux."""
+
+    objects: list[KubeObject]
+    roles: dict[str, WorkloadRole]
+    ecr_repositories: dict[str, list[str]]
+    flux_components: list[str]
+
+
+def assemble(context: Context, root: Path, early: dict[str, str]) -> Delivery:
+    settings, report = context.settings, context.report
+    objects = _without_own_namespaces(manifests.load(settings.manifests, root, early, report), context)
+    objects += storage.default_class(objects, settings)
+    if settings.flux.enabled:
+        objects += gitops.from_settings(settings)
+        objects += crossplane.from_settings(settings.crossplane) if settings.crossplane else ()
+        releases.apply_overrides(objects, context)
+    else:
+        objects = _without_flux(objects, context)
+    node_classes.apply_overrides(objects, context)
+    node_pools.apply_overrides(objects, context)
+    validation.validate_objects(objects, report)
+
+    roles = identities.workload_roles(objects, context)
+    if settings.flux.enabled:
+        objects.insert(0, gitops.cluster_vars(early, roles))
+    node_classes.fill_in(objects, context)
+    gitops.fill_in(objects, settings)
+    by_key = links.index(objects, context)
+    ecr_repositories = identities.grant_ecr(by_key, context)
+    order.arrange(by_key)
+
+    validation.check_variables(objects, list(roles), report)
+    node_pools.check(objects, context)
+    links.check(by_key, context)
+    credentials.check(by_key, context)
+    crossplane.check(objects, context)
+    isolation.check(objects, context)
+    return Delivery(
+        [by_key[key] for key in sorted(by_key)], roles, ecr_repositories, _flux_components(objects, context)
+    )
+
+
+def _without_own_namespaces(objects: list[KubeObject], context: Context) -> list[KubeObject]:
+    own = context.own_namespaces | {FLUX_NAMESPACE} | ({CROSSPLANE_NAMESPACE} if context.settings.crossplane else set())
+    kept = []
+    for one in objects:
+        if one.is_a("Namespace") and (one.name in own or is_system_namespace(one.name) or one.name.startswith("kube-")):
+            context.report.note(one.place(), "is left out: the namespace belongs to Kubernetes or to Slipway.")
+        else:
+            kept.append(one)
+    return kept
+
+
+def _without_flux(objects: list[KubeObject], context: Context) -> list[KubeObject]:
+    settings = context.settings
+    needing = [
+        *(("helmReleases", name) for name, release in settings.helm_releases.items() if release.enabled),
+        *(("git", name) for name in settings.git),
+        *(("images", name) for name in settings.images),
+        *(("secrets", name) for name in settings.secrets),
+        *([("crossplane",)] if settings.crossplane else []),
+    ]
+    for path in needing:
+        context.report.error(dotted(path), "needs Flux, but flux.enabled is false. Remove one of the two.")
+    dropped = [one for one in objects if one.is_flux or one.namespace == FLUX_NAMESPACE]
+    if dropped:
+        names = ", ".join(str(one.key) for one in dropped)
+        context.report.note("flux.enabled", f"is false, which drops {plural(len(dropped), 'object')}: {names}.")
+    return [one for one in objects if one not in dropped]
+
+
+def _flux_components(objects: list[KubeObject], context: Context) -> list[str]:
+    wanted = set(context.settings.flux.extra_components)
+    for one in objects:
+        if one.is_a("ImageUpdateAutomation"):  # it reads ImagePolicies, wherever they come from
+            wanted.update(IMAGE_CONTROLLERS)
+        elif one.is_a("ImageRepository", "ImagePolicy"):
+            wanted.add(IMAGE_CONTROLLERS[0])
+    return sorted(wanted)

@@ -1,0 +1,122 @@
+"""A Kubernetes object on its way from a manifest or a setting to the cluster."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from ..data import Json, dig, map_at, text_at
+from ..kinds import BY_NAME, FLUX_SUFFIX, KINDS, Kind
+from ..problems import Level, Path, Report, dotted
+
+FLUX_NAMESPACE = "flux-system"
+SKIP_CHECKS = "slipway/skip-checks"
+
+
+class Key(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, kind: str, name: str, namespace: str = "") -> "Key":
+        return cls(BY_NAME[kind].group, kind, namespace, name)
+
+    @property
+    def path(self) -> str:
+        return f"{self.namespace}/{self.name}".lstrip("/")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.path}"
+
+
+class Stage(IntEnum):
+    """Each stage is created after the one before it, and deleted before it."""
+
+    NODES = 1
+    STORAGE = 2
+    CONTROLLERS = 3
+    RUNTIME_CONFIGS = 4
+    PROVIDER_FAMILY = 5
+    PROVIDERS = 6
+    PROVIDER_CONFIGS = 7
+    RELEASES = 8
+    WORKLOADS = 9
+    IMAGES = 10
+
+
+@dataclass(eq=False)
+class KubeObject:
+    body: Json
+    origin: str
+    """The file that holds it, or the setting that made it."""
+    from_file: bool = False
+    set_by: dict[Path, Path] = field(default_factory=dict)
+    """Parts of the body that came from settings, each with its setting's path."""
+    valid: bool = True
+    wait: bool = True
+    stage: Stage | None = None
+    needs: list[Key] = field(default_factory=list)
+
+    @classmethod
+    def new(
+        cls, kind: Kind | str, name: str, origin: str, namespace: str = FLUX_NAMESPACE, **body: Any
+    ) -> "KubeObject":
+        kind = BY_NAME[kind] if isinstance(kind, str) else kind
+        metadata = {"name": name, "namespace": namespace} if kind.namespaced else {"name": name}
+        return cls({"apiVersion": kind.api_version, "kind": kind.name, "metadata": metadata, **body}, origin)
+
+    @property
+    def group(self) -> str:
+        return str(self.body["apiVersion"]).rpartition("/")[0]
+
+    @property
+    def kind(self) -> str:
+        return str(self.body["kind"])
+
+    @property
+    def name(self) -> str:
+        return str(self.body["metadata"]["name"])
+
+    @property
+    def namespace(self) -> str:
+        return text_at(self.body, "metadata", "namespace")
+
+    @property
+    def key(self) -> Key:
+        return Key(self.group, self.kind, self.namespace, self.name)
+
+    @property
+    def spec(self) -> Json:
+        return map_at(self.body, "spec")
+
+    @property
+    def known(self) -> Kind | None:
+        return KINDS.get((self.group, self.kind))
+
+    @property
+    def is_flux(self) -> bool:
+        return self.group.endswith(FLUX_SUFFIX) or self.group == "fluxcd.controlplane.io"
+
+    @property
+    def checked(self) -> bool:
+        return str(dig(self.body, "metadata", "annotations", SKIP_CHECKS)).lower() != "true"
+
+    def is_a(self, *kinds: str) -> bool:
+        return self.kind in kinds and BY_NAME[self.kind].group == self.group
+
+    def setting_at(self, path: Path) -> Path | None:
+        prefix = next((path[:end] for end in range(len(path), 0, -1) if path[:end] in self.set_by), None)
+        return (*self.set_by[prefix], *path[len(prefix) :]) if prefix else None
+
+    def place(self, path: Path = ()) -> str:
+        """Where a user would go to change this part."""
+        if setting := self.setting_at(path):
+            return dotted(setting)
+        where = f"{self.key}: {dotted(path)}" if path else str(self.key)
+        within = [dotted(setting) for part, setting in self.set_by.items() if path and part[: len(path)] == path]
+        return f"{self.origin}: {where}" + (f" (with {within[0]})" if within and self.from_file else "")
+
+    def tell(self, report: Report, level: Level, path: Path, message: str) -> None:
+        if self.checked:
+            report.add(level, self.place(path), message)

@@ -1,0 +1,66 @@
+"""Which objects an object names."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..data import dig, entries_at, map_at, text_at
+from ..kinds import BY_NAME
+from ..problems import Path
+from .model import Key, KubeObject
+
+
+class Reference(NamedTuple):
+    path: Path
+    key: Key
+    optional: bool = False
+
+
+# Where a spec names another object, and its kind where the reference does not say. `*` is each item of a list.
+_SECRET_FIELDS = ("secretRef", "certSecretRef", "proxySecretRef", "verify.secretRef", "verify.trustedRootSecretRef")
+_SECRETS = dict.fromkeys(_SECRET_FIELDS, "Secret")
+_KUBECONFIG = {"kubeConfig.secretRef": "Secret", "kubeConfig.configMapRef": "ConfigMap"}
+_FIELDS: dict[str, dict[str, str]] = {
+    "NodePool": {"template.spec.nodeClassRef": "EC2NodeClass"},
+    "GitRepository": {**_SECRETS, "include.*.repository": "GitRepository"},
+    "OCIRepository": _SECRETS,
+    "HelmRepository": _SECRETS,
+    "Bucket": {**_SECRETS, "sts.secretRef": "Secret", "sts.certSecretRef": "Secret"},
+    "HelmChart": {"sourceRef": "", "verify.secretRef": "Secret"},
+    "HelmRelease": {
+        "chart.spec.sourceRef": "",
+        "chart.spec.verify.secretRef": "Secret",
+        "chartRef": "",
+        "dependsOn.*": "HelmRelease",
+        "valuesFrom.*": "",
+        **_KUBECONFIG,
+    },
+    "Kustomization": {
+        "sourceRef": "",
+        "dependsOn.*": "Kustomization",
+        "decryption.secretRef": "Secret",
+        "postBuild.substituteFrom.*": "",
+        **_KUBECONFIG,
+    },
+    "ImageRepository": _SECRETS,
+    "ImagePolicy": {"imageRepositoryRef": "ImageRepository"},
+    "ImageUpdateAutomation": {"sourceRef": "GitRepository", "git.commit.signingKey.secretRef": "Secret"},
+}
+
+
+def references(one: KubeObject) -> Iterator[Reference]:
+    """Tolerates an invalid spec, so that dangling names are reported in the same run as its other mistakes."""
+    for field, fixed_kind in _FIELDS[one.kind].items() if one.is_a(*_FIELDS) else ():
+        for path in _paths(one, ("spec", *field.split("."))):
+            reference = map_at(one.body, *path)
+            kind, name = fixed_kind or text_at(reference, "kind"), text_at(reference, "name")
+            if name and kind in BY_NAME:
+                namespace = text_at(reference, "namespace") or one.namespace
+                optional = dig(reference, "optional") is True or kind == "ExternalArtifact"
+                yield Reference(path, Key.of(kind, name, namespace), optional)
+
+
+def _paths(one: KubeObject, path: Path) -> list[Path]:
+    if "*" not in path:
+        return [path]
+    star = path.index("*")
+    return [(*path[:star], index, *path[star + 1 :]) for index, _ in entries_at(one.body, *path[:star])]

@@ -1,0 +1,150 @@
+"""Rules between settings."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+
+from .. import variables
+from ..aws import Arn, fargate_size, partition_of
+from ..data import MIB, leaves, quantity
+from ..problems import Report, dotted, nearest
+from .infrastructure import ADDON_IDENTITIES, BUILT_IN_ADDONS
+from .karpenter_values import check_values
+from .root import Settings
+
+_MOST_TAGS = 40  # EC2 allows 50, and Slipway, Karpenter and EKS add their own
+
+
+def check_settings(settings: Settings, region: str, report: Report) -> None:
+    if not report.failed("aws:region"):
+        _check_zones(settings, region, report)
+        _check_arns(settings, region, report)
+    _check_existing(settings, report)
+    _check_endpoint(settings, report)
+    _check_principals(settings, report)
+    _check_addons(settings, report)
+    _check_karpenter(settings, report)
+    check_values(settings, report)
+    _check_variables(settings, report)
+    if len(settings.tags) > _MOST_TAGS:
+        report.error("tags", f"has {len(settings.tags)} tags. At most {_MOST_TAGS} fit beside those that nodes need.")
+    if len({key.lower() for key in settings.tags}) < len(settings.tags):
+        report.error("tags", "has keys that differ only in case, which IAM refuses. Keep one.")
+    if settings.crossplane and settings.crossplane.providers and not settings.crossplane.policy_arns:
+        report.warn("crossplane.policyArns", "is empty, so the providers may do nothing in AWS.")
+
+
+def _check_zones(settings: Settings, region: str, report: Report) -> None:
+    network = settings.network
+    for index, zone in enumerate(network.zones if isinstance(network.zones, tuple) else ()):
+        if not re.fullmatch(f"{region}[a-z]", zone):
+            letter = zone[-1] if zone[-1:].isalpha() else "a"
+            report.error(
+                f"network.zones[{index}]",
+                f'"{zone}" is not a regular zone of {region}. Did you mean "{region}{letter}"?',
+            )
+    if ipaddress.IPv4Network(network.cidr).prefixlen == 20 and network.nat != "none":
+        report.warn("network.cidr", "a /20 leaves public subnets of /28, and load balancers need /27. Use a /19.")
+    if region.startswith("us-gov-") and not settings.cluster.existing:
+        report.warn("aws:region", "AWS has listed EKS on Fargate as missing in GovCloud. If so, use cluster.existing.")
+
+
+def _arns(settings: Settings) -> Iterator[tuple[str, str | None]]:
+    cluster = settings.cluster
+    yield "cluster.secretsKmsKeyArn", cluster.secrets_kms_key_arn
+    yield "karpenter.ebsKmsKeyArn", settings.karpenter.ebs_kms_key_arn
+    yield "flux.sopsKmsKeyArn", settings.flux.sops_kms_key_arn
+    lists = {
+        "cluster.admins": cluster.admins,
+        "cluster.viewers": cluster.viewers,
+        "crossplane.policyArns": settings.crossplane.policy_arns if settings.crossplane else [],
+        **{f"cluster.addons.{name}.policyArns": addon.policy_arns or [] for name, addon in cluster.addons.items()},
+        **{f"workloadRoles.{name}.policyArns": role.policy_arns for name, role in settings.workload_roles.items()},
+    }
+    for place, arns in lists.items():
+        yield from ((f"{place}[{index}]", arn) for index, arn in enumerate(arns))
+
+
+def _check_arns(settings: Settings, region: str, report: Report) -> None:
+    partition = partition_of(region)
+    for place, text in _arns(settings):
+        arn = Arn.parse(text or "")
+        if arn and arn.partition != partition:
+            report.error(place, f'"{text}" is in another partition than {region}. Start it with arn:{partition}:')
+        elif arn and arn.region not in ("", region) and place != "flux.sopsKmsKeyArn":
+            report.error(place, f'"{text}" is a key in {arn.region}. EKS and EBS need one in {region}.')
+
+
+def _check_existing(settings: Settings, report: Report) -> None:
+    if existing := settings.cluster.existing:
+        if settings.network.model_fields_set:
+            report.error("network", "cannot apply to cluster.existing. Remove it; see cluster.existing.subnetIds.")
+        if settings.name not in (None, existing.name):
+            report.error("name", f'"{settings.name}" differs from cluster.existing.name. Remove it.')
+    elif (network := settings.network.existing) and len(set(network.private_subnet_ids)) < 2:
+        report.error("network.existing.privateSubnetIds", "names one subnet. EKS needs subnets in at least two zones.")
+
+
+def _check_endpoint(settings: Settings, report: Report) -> None:
+    cluster = settings.cluster
+    if cluster.public_access:
+        return
+    if cluster.public_access_cidrs:
+        report.error("cluster.publicAccessCidrs", "cannot apply with `publicAccess: false`. Remove it.")
+    if not cluster.private_access_cidrs and not report.failed("cluster.privateAccessCidrs"):
+        report.error(
+            "cluster.publicAccess",
+            "is false, so nobody outside the cluster could reach the API. List the ranges that Pulumi and kubectl "
+            "run in under cluster.privateAccessCidrs.",
+        )
+    if not settings.network.existing:
+        report.warn(
+            "cluster.publicAccess",
+            "is false in a VPC that Slipway creates, so the first `pulumi up` cannot reach the API. Come up with "
+            "publicAccessCidrs, connect your network, then close it: see docs/security.md.",
+        )
+
+
+def _check_principals(settings: Settings, report: Report) -> None:
+    for arn in sorted({*settings.cluster.admins} & {*settings.cluster.viewers}):
+        report.error("cluster.viewers", f'"{arn}" is under cluster.admins too. Keep it in one list.')
+
+
+def _check_addons(settings: Settings, report: Report) -> None:
+    known = (*BUILT_IN_ADDONS, *ADDON_IDENTITIES)
+    for name, addon in settings.cluster.addons.items():
+        place = dotted(("cluster", "addons", name))
+        if name not in known and (near := nearest(name, known, cutoff=0.87)) and not name.startswith("aws-fsx"):
+            report.error(place, f'"{name}" is no EKS add-on. Did you mean "{near}"?')
+        account, policy = ADDON_IDENTITIES.get(name, (None, None))
+        if addon.policy_arns and not (addon.service_account or account) and not report.failed(place):
+            report.error(place, "has policyArns, so it needs serviceAccount: the account that may assume the role.")
+        if addon.service_account and not (addon.policy_arns or policy) and not report.failed(place):
+            report.error(place, "has a serviceAccount but no policyArns, so there is no role to give it.")
+
+
+def _check_karpenter(settings: Settings, report: Report) -> None:
+    karpenter = settings.karpenter
+    on_fargate = not settings.cluster.existing and not report.failed("cluster.existing")
+    if karpenter.host_network and on_fargate:
+        report.error("karpenter.hostNetwork", "Fargate has no host network. Remove it; it is for cluster.existing.")
+    if karpenter.namespace in ("flux-system", "aws-observability", "crossplane-system"):
+        report.error("karpenter.namespace", f'"{karpenter.namespace}" is taken. Use karpenter or kube-system.')
+    if quantity(karpenter.memory) < 128 * MIB:
+        report.error("karpenter.memory", f'"{karpenter.memory}" is too little to start. Give a unit, as in 1Gi.')
+    if not quantity(karpenter.cpu):
+        report.error("karpenter.cpu", "must be above 0.")
+    if on_fargate and not fargate_size(karpenter.cpu, karpenter.memory):
+        report.error(
+            "karpenter", f"no Fargate size holds {karpenter.cpu} CPUs and {karpenter.memory}. The most is 16 and 119Gi."
+        )
+
+
+def _check_variables(settings: Settings, report: Report) -> None:
+    """These sections make the things that the later variables describe, so they cannot use them."""
+    sections = {"name", "network", "cluster", "karpenter", "flux", "workload_roles", "tags"}
+    for path, leaf in leaves(settings.model_dump(by_alias=True, exclude_unset=True, include=sections)):
+        usable = () if path[:1] in (("name",), ("network",)) or "existing" in path else ("AWS_ACCOUNT_ID",)
+        for name in variables.used_in(leaf) if isinstance(leaf, str) else ():
+            if name not in usable and (name in variables.BUILT_IN or name.startswith(variables.ROLE_PREFIX)):
+                report.error(dotted(path), f"${{{name}}} is not known yet when this is needed. Write the value out.")

@@ -1,0 +1,84 @@
+"""All the settings, and parsing them so that one bad value hides no other mistake."""
+
+import copy
+import operator
+from typing import ClassVar
+
+from pydantic import Field
+
+from ..data import Json, dig, map_at
+from ..problems import ANYTHING, Path, Report, dotted, nearest
+from ..schema import DnsLabel, DnsName, Filled, validate
+from .delivery import (
+    Crossplane,
+    Git,
+    HelmReleaseOverride,
+    ImageWatch,
+    NodeClassOverride,
+    NodePoolOverride,
+    WorkloadRole,
+)
+from .fields import ClusterName, SecretKey, SecretValue, Section, TagKey, TagValue, setting
+from .infrastructure import Cluster, Flux, Karpenter, Network
+
+_NAMED = ("nodeClasses", "nodePools", "helmReleases", "git", "images", "secrets", "workloadRoles")
+
+
+class Settings(Section):
+    renamed: ClassVar = {"region": "aws:region", "vpc": "network", "eks": "cluster", "clusterName": "name"}
+
+    name: ClusterName | None = setting("The cluster's name; `<project>-<stack>` if unset.")
+    tags: dict[TagKey, TagValue] = setting("For every AWS resource that takes tags, launched instances too.", dict)
+    network: Network = setting("The VPC.", Network)
+    cluster: Cluster = setting("The EKS cluster.", Cluster)
+    karpenter: Karpenter = setting("The Karpenter controller.", Karpenter)
+    flux: Flux = setting("The Flux controllers.", Flux)
+    manifests: list[Filled] = setting("Files and folders of YAML or JSON, relative to the project.", ["manifests/base"])
+    node_classes: dict[DnsName, NodeClassOverride] = setting("Overrides and new EC2NodeClasses, by name.", dict)
+    node_pools: dict[DnsName, NodePoolOverride] = setting("Overrides and new NodePools, by name.", dict)
+    helm_releases: dict[DnsName, HelmReleaseOverride] = setting("Overrides and new HelmReleases, by name.", dict)
+    git: dict[DnsLabel, Git] = setting("Git repositories, by name.", dict)
+    images: dict[DnsLabel, ImageWatch] = setting("Images to watch for new tags, by name.", dict)
+    secrets: dict[DnsName, dict[SecretKey, SecretValue]] = Field(
+        default_factory=dict,
+        description="Secrets in `flux-system`, as `NAME: {KEY: value}`. The only place for `secure:` values.",
+        repr=False,
+    )
+    workload_roles: dict[DnsLabel, WorkloadRole] = setting(
+        "IRSA roles, by name. Each gives `${ROLE_ARN_<NAME>}`.", dict
+    )
+    crossplane: Crossplane | None = setting("Install Crossplane with its AWS providers.")
+
+
+def parse(raw: Json, report: Report) -> Settings:
+    """Report what is wrong, and return the rest, so that the checks that follow still run."""
+    raw = copy.deepcopy(raw)
+    addons = map_at(raw, "cluster", "addons")
+    addons.update({name: {} for name, addon in addons.items() if addon is None})
+    for section in ("nodeClasses", "nodePools", "helmReleases"):
+        for name in [name for name, override in map_at(raw, section).items() if override is None]:
+            report.error(dotted((section, name)), "is empty. To drop the object, write `enabled: false`.")
+            del raw[section][name]
+    settings, faults = validate(Settings, raw)
+    for path, message in faults:
+        report.error(dotted(path), message)
+    while settings is None:
+        for path, _ in reversed(faults):
+            _remove(raw, path, report)
+        settings, faults = validate(Settings, raw)
+    return settings
+
+
+def _remove(raw: Json, path: Path, report: Report) -> None:
+    """Take out the smallest part that holds the fault, and remember which names went with it."""
+    section = path[0] if path[0] in Settings.known_keys() else nearest(str(path[0]), Settings.known_keys())
+    if section in ("manifests", "crossplane") or (section in _NAMED and len(path) == 1):
+        report.lost.add(ANYTHING)
+    elif section in _NAMED:
+        report.lost |= {str(path[1]), *map_at(raw, *path[:2], "kustomizations")}
+    while path:
+        parent = dig(raw, *path[:-1])
+        if path[-1] in (range(len(parent)) if isinstance(parent, list) else map_at(raw, *path[:-1])):
+            operator.delitem(parent, path[-1])
+            return
+        path = path[:-1]
