@@ -1,0 +1,50 @@
+"""A VPC, an EKS cluster, Karpenter, Flux and their objects, from the stack's settings."""
+
+import pulumi
+
+import slipway
+
+
+def deploy(platform: slipway.Platform) -> None:
+    # Imported here, so that a mistake in the settings is reported before any provider SDK loads.
+    import components as c
+    from components import arguments
+
+    found = c.survey(platform)
+    platform, network = found.platform, found.network
+
+    if found.cluster:
+        cluster = c.ExistingCluster("cluster", found.cluster, platform.login).cluster
+    else:
+        network = network or c.Vpc("vpc", arguments.vpc(found)).network
+        cluster = c.FargateCluster("cluster", arguments.fargate_cluster(found, network)).cluster
+    on_cluster = pulumi.ResourceOptions(providers=[cluster.provider])
+
+    karpenter = c.Karpenter("karpenter", arguments.karpenter(platform, cluster))
+
+    flux_roles = {
+        controller: c.ServiceAccountRole(f"flux-{controller}", args)
+        for controller, args in arguments.flux_roles(platform, cluster).items()
+    }
+    flux = None
+    if platform.settings.flux.enabled:
+        flux = c.Flux("flux", arguments.flux(platform, cluster, flux_roles), on_cluster)
+
+    workload_roles = {
+        name: c.ServiceAccountRole(f"workload-{name}", args)
+        for name, args in arguments.workload_roles(platform, cluster).items()
+    }
+    c.FluxNodePools("objects", arguments.objects(platform, cluster, karpenter, flux, workload_roles), on_cluster)
+
+    c.export_outputs(
+        platform,
+        network=network,
+        cluster=cluster,
+        karpenter=karpenter,
+        flux=flux,
+        flux_roles=flux_roles,
+        workload_roles=workload_roles,
+    )
+
+
+deploy(slipway.load())

@@ -1,0 +1,63 @@
+"""Registering Kubernetes objects and Helm releases."""
+
+from collections.abc import Sequence
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from slipway.data import Json
+
+VERSION_ANNOTATION = "slipway/kubernetes-version"
+"""On the pod templates of what runs on Fargate, where a pod keeps its old kubelet until it restarts."""
+
+
+def type_token(api_version: str, kind: str) -> str:
+    return f"kubernetes:{api_version if '/' in api_version else f'core/{api_version}'}:{kind}"
+
+
+class KubernetesObject(pulumi.CustomResource):
+    """Any object, with all its top-level fields.
+
+    The provider sees the same as from the SDK's own classes. Those cost most of a second to import, and its
+    CustomResource carries only `spec`.
+    """
+
+    def __init__(self, name: str, body: Json, opts: pulumi.ResourceOptions) -> None:
+        if (body["apiVersion"], body["kind"]) == ("v1", "Secret"):
+            opts = opts.merge(pulumi.ResourceOptions(additional_secret_outputs=["data", "stringData"]))
+        super().__init__(type_token(body["apiVersion"], body["kind"]), name, body, opts)
+
+
+def namespace(name: str, called: str, opts: pulumi.ResourceOptions, labels: Json | None = None) -> KubernetesObject:
+    metadata = {"name": called, **({"labels": labels} if labels else {})}
+    return KubernetesObject(name, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}, opts)
+
+
+def helm_release(
+    name: str,
+    *,
+    chart: str,
+    version: str,
+    namespace: str,
+    values: Json,
+    opts: pulumi.ResourceOptions,
+    skip_crds: bool = False,
+) -> "k8s.helm.v3.Release":
+    """A release named for its chart. The fixed name keeps service accounts, and so IRSA, stable."""
+    return k8s.helm.v3.Release(
+        name,
+        name=chart.rpartition("/")[2],
+        chart=chart,
+        version=version,
+        namespace=namespace,
+        values=values,
+        skip_crds=skip_crds,
+        timeout=900,  # a Fargate pod takes minutes to start
+        max_history=10,
+        # Two releases of one chart cannot both own its cluster-wide objects.
+        opts=opts.merge(pulumi.ResourceOptions(delete_before_replace=True)),
+    )
+
+
+def after(opts: pulumi.ResourceOptions, *groups: Sequence[pulumi.Resource]) -> pulumi.ResourceOptions:
+    return opts.merge(pulumi.ResourceOptions(depends_on=[resource for group in groups for resource in group]))
