@@ -1,0 +1,5 @@
+"""`python -m slipway`."""
+
+from .cli import main
+
+raise SystemExit(main())

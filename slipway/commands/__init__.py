@@ -1,0 +1,1 @@
+"""The subcommands of `slipway`. Each module gives `add_arguments` and `run`."""

@@ -1,0 +1,90 @@
+"""List what this cluster's controllers left in AWS, after a destroy or when one sticks."""
+
+import argparse
+import json
+import re
+import shlex
+import sys
+
+from ..aws import REGION
+from ..problems import CommandError, Report, plural
+from ..settings import StackConfig
+from ..settings.config import Login
+from ..stack import cluster_name
+from . import strays
+from .common import Exit, aws_session, progress, project_root, table
+from .strays import Stray
+
+
+def add_arguments(parser: argparse.ArgumentParser, formats: object) -> None:
+    parser.add_argument("--cluster", metavar="NAME", help="with --region, look for this cluster without a stack file")
+    parser.add_argument("--region", help="the cluster's region")
+    parser.add_argument(
+        "--delete", action="store_true", help="remove detached interfaces and launch templates, after asking"
+    )
+    parser.add_argument("--yes", action="store_true", help="with --delete, do not ask")
+
+
+def _target(args: argparse.Namespace) -> tuple[str, str, Login]:
+    """Only the name, region and sign-in are read, so that a stack with mistakes can still be cleaned up after."""
+    if args.cluster and args.region:
+        return args.cluster, args.region, Login()
+    config, report = StackConfig.from_file(project_root(args.project), args.stack), Report()
+    region = args.region or config.region(report)
+    report.raise_errors()
+    return args.cluster or cluster_name(config, config.settings(report)), region, config.login(report)
+
+
+def run(args: argparse.Namespace) -> Exit:
+    if args.yes and not args.delete:
+        args.usage_error("--yes goes with --delete")
+    if args.region and not re.fullmatch(REGION, args.region):
+        args.usage_error(f'"{args.region}" is not a region such as us-west-2')
+    cluster, region, login = _target(args)
+    # With --json, stdout holds the document alone.
+    console = sys.stderr if args.json else sys.stdout
+    with aws_session(region, login) as session:
+        with progress(f"Looking for what {cluster} left in {region}"):
+            alive = strays.cluster_exists(session, cluster)
+            found = strays.find(session, cluster, cluster_alive=alive)
+        print(f"{plural(len(found), 'leftover')} of {cluster} in {region}.", file=console)
+        if found:
+            print(table([(one.kind, one.id, one.detail) for one in found]), file=console)
+        if found and alive:
+            print("The cluster still exists, so these may be in use.", file=console)
+        removed = _delete(session, [one for one in found if one.harmless], args.yes) if args.delete else []
+
+    left = [one for one in found if one not in removed]
+    flags = ["--region", region, *(("--profile", login.profile) if login.profile else ())]
+    commands = {one: shlex.join(["aws", *one.command, *flags]) for one in found}
+    if args.json:
+        entries = [
+            {"kind": o.kind, "id": o.id, "detail": o.detail, "command": commands[o], "deleted": o in removed}
+            for o in found
+        ]
+        print(
+            json.dumps({"cluster": cluster, "region": region, "clusterExists": alive, "leftovers": entries}, indent=2)
+        )
+    elif left:
+        role = f" as {login.role_arn}" if login.role_arn else ""
+        print(
+            f"\nTo remove {'the rest' if removed else 'them'}, run these{role} in order. A volume's data goes with it."
+        )
+        print("\n".join(f"  {commands[one]}" for one in left))
+    return Exit.BAD_NEWS if left else Exit.OK
+
+
+def _delete(session: object, harmless: list[Stray], confirmed: bool) -> list[Stray]:
+    if harmless and not confirmed:
+        print(f"Delete {', '.join(one.id for one in harmless)}? [y/N] ", end="", file=sys.stderr, flush=True)
+        answer = sys.stdin.readline()
+        if not answer:
+            raise CommandError("nobody answered, so nothing was deleted. Pass --yes to delete without asking.")
+        if answer.strip().lower() not in ("y", "yes"):
+            return []
+    removed = []
+    for one in harmless:
+        refusal = strays.remove(session, one)
+        print(f"Could not delete {one.id}: {refusal}" if refusal else f"Deleted {one.id}.", file=sys.stderr)
+        removed += [] if refusal else [one]
+    return removed

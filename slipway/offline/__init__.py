@@ -1,0 +1,1 @@
+"""The real Pulumi engine on stand-in providers, in a throwaway backend. No program imports this."""
