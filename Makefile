@@ -1,0 +1,62 @@
+STACK ?= dev
+ARGS ?=
+BIN := venv/bin
+NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p $(NEW_ENOUGH) 2>/dev/null && { echo $$p; break; }; done)
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+export AWS_EC2_METADATA_DISABLED := true
+
+.PHONY: plan install test test-slow lint bench scan generated upstream
+
+plan: install
+	@$(BIN)/slipway plan --stack $(STACK) $(ARGS)
+
+install: venv/.installed
+
+test: venv/.dev-installed
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: venv/.dev-installed
+	$(BIN)/python -m pytest -m slow $(ARGS)
+
+lint: venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install
+	$(BIN)/python -m compileall -q slipway components
+	$(BIN)/python -m tools.bench
+
+scan: install venv/checkov/bin/checkov
+	$(BIN)/python -m tools.scan venv/checkov/bin/checkov prod
+
+generated: venv/.dev-installed
+	$(BIN)/python -m tools.generate
+
+upstream: install
+	$(BIN)/python -m tools.upstream .upstream
+
+# `pulumi up` uses the same venv, and may have made it already.
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "Slipway needs Python 3.11 or later on PATH." >&2; exit 1; }
+	@$(PYTHON) -m venv venv || { echo "On Debian and Ubuntu, install python3-venv first." >&2; exit 1; }
+
+venv/.installed: requirements.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing Python packages into venv/" >&2
+	@$(PIP) --requirement requirements.txt >&2
+	@$(PIP) --no-deps --editable . >&2
+	@touch $@
+
+venv/.dev-installed: requirements-dev.txt venv/.installed
+	@echo "Installing test packages into venv/" >&2
+	@$(PIP) --requirement requirements-dev.txt >&2
+	@touch $@
+
+# In a venv of its own, since it pins other versions of our dependencies.
+venv/checkov/bin/checkov: | $(BIN)/pip
+	$(BIN)/python -m venv venv/checkov
+	venv/checkov/bin/pip install --quiet checkov

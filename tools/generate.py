@@ -1,0 +1,126 @@
+"""Write the files that are derived from something else: `make generated`."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from slipway.data import Json
+from slipway.kinds import BY_NAME
+from slipway.nodes import catalogue, labels
+from slipway.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+_OVERRIDES = {"NodeClassOverride": "EC2NodeClass", "NodePoolOverride": "NodePool", "HelmReleaseOverride": "HelmRelease"}
+_INTRODUCTION = """\
+# Settings
+
+<!-- `make generated` writes this page from slipway/settings. -->
+
+Settings stand under `config:` in `Pulumi.<stack>.yaml`, as `slipway:network` and so on. Only `aws:region` is
+required. In a project of another name, keys under that name count too, and are merged over the `slipway:` keys.
+For completion in an editor, start a stack file with `# yaml-language-server: $schema=docs/stack.schema.json`.
+
+An unknown key is an error. A number or a boolean becomes text where text is wanted, but quote versions: YAML reads
+`1.30` as `1.3`. [Manifests and overrides](manifests.md) explains merging and `${VARIABLES}`.
+
+If you run Pulumi with `--config-file`, set `SLIPWAY_STACK_FILE` to the same path. Slipway reads that file only to
+tell `1.30` from `1.3` and to say where a `secure:` value stands.
+"""
+
+
+def instance_table() -> str:
+    from moto.ec2.models.instance_types import INSTANCE_TYPES
+
+    columns, out = (labels.TYPE, *labels.OF_HARDWARE), io.StringIO()
+    described = filter(None, (labels.from_description(INSTANCE_TYPES[name]) for name in sorted(INSTANCE_TYPES)))
+    csv.writer(out, lineterminator="\n").writerows(
+        [columns, *([one.get(key, "") for key in columns] for one in described)]
+    )
+    return out.getvalue()
+
+
+def _tidy(node: Any, names: bool = False) -> Any:
+    """Drop pydantic's titles and null branches. `names` marks a map whose keys are not keywords."""
+    if isinstance(node, list):
+        return [_tidy(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    if not names:
+        node = {key: value for key, value in node.items() if key != "title" and (key, value) != ("default", None)}
+        if len(node.get("anyOf", ())) == 2 and {"type": "null"} in node["anyOf"]:
+            node = {**node.pop("anyOf")[0], **node}
+    return {key: _tidy(value, not names and key in ("properties", "$defs")) for key, value in node.items()}
+
+
+def _settings_schema() -> Json:
+    schema: Json = _tidy(Settings.model_json_schema())
+    for definition, kind in _OVERRIDES.items():
+        spec, override = BY_NAME[kind].spec, schema["$defs"][definition]
+        fields = {key: {"description": f"Merged into the {kind}'s spec."} for key in spec.known_keys()} if spec else {}
+        override |= {"properties": fields | override["properties"], "additionalProperties": False}
+    return schema
+
+
+def stack_schema() -> str:
+    settings = _settings_schema()
+    keys = {f"slipway:{key}": value for key, value in settings["properties"].items()}
+    config = {
+        "type": "object",
+        "properties": {"aws:region": {"type": "string", "description": "The region to build in."}, **keys},
+        "patternProperties": {"^(?!slipway:)": {}},
+        "additionalProperties": False,
+    }
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "A Slipway stack file",
+        "type": "object",
+        "properties": {"config": config},
+        "$defs": settings["$defs"],
+    }
+    return json.dumps(schema, indent=1) + "\n"
+
+
+def _type(node: Json) -> str:
+    if "enum" in node:
+        return ", ".join(f"`{choice}`" for choice in node["enum"])
+    kinds = node.get("type", "object" if "$ref" in node else "")
+    if kinds == "array":
+        return f"list of {_type(node['items'])}" if "enum" in node["items"] else "list"
+    words = {"string": "text", "object": "map", "integer": "number", "array": "list"}
+    kinds = [kinds] if isinstance(kinds, str) else kinds
+    return "text" if kinds[:2] == ["string", "number"] else " or ".join(words.get(kind, kind) for kind in kinds)
+
+
+def _rows(node: Json, path: str, definitions: Json, required: bool = False) -> Iterator[str]:
+    default = "required" if required else f"`{json.dumps(node['default'])}`" if "default" in node else ""
+    yield f"| `{path}` | {_type(node)} | {default} | {node['description']} |"
+    if isinstance(entry := node.get("additionalProperties"), dict):
+        node, path = entry, f"{path}.NAME"
+    section = definitions.get(node.get("$ref", "").rpartition("/")[2], {})
+    for key, field in section.get("properties", {}).items():
+        if not field.get("description", "Merged into").startswith("Merged into"):
+            yield from _rows(field, f"{path}.{key}", definitions, key in section.get("required", ()))
+
+
+def settings_reference() -> str:
+    schema = _settings_schema()
+    header = ["| Setting | Type | Default | Meaning |", "|---|---|---|---|"]
+    tables = {key: list(_rows(node, key, schema["$defs"])) for key, node in schema["properties"].items()}
+    lines = [_INTRODUCTION, *header, *(rows[0] for rows in tables.values())]
+    for key, rows in tables.items():
+        lines += ["", f"## {key}", "", *header, *rows[1:]] if rows[1:] else []
+    return "\n".join(lines) + "\n"
+
+
+FILES = {
+    catalogue.TABLE: instance_table,
+    ROOT / "docs" / "stack.schema.json": stack_schema,
+    ROOT / "docs" / "settings.md": settings_reference,
+}
+
+if __name__ == "__main__":
+    for target, content in FILES.items():
+        target.write_text(content())

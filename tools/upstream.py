@@ -1,0 +1,86 @@
+"""Download the upstream files that the contract tests read: `make upstream`. They are not ours to commit."""
+
+import json
+import sys
+import urllib.request
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from slipway import versions
+
+_KARPENTER = f"aws/karpenter-provider-aws/v{versions.KARPENTER}"
+_CROSSPLANE = f"crossplane/crossplane/v{versions.CROSSPLANE}"
+_TEMPLATE = (
+    f"{_KARPENTER}/website/content/en/preview/getting-started/getting-started-with-karpenter/cloudformation.yaml"
+)
+# The controllers of the Flux line in slipway/versions.py, and the charts repository's tag.
+_FLUX = {
+    "source-controller/v1.9.1": """source: buckets externalartifacts gitrepositories helmcharts helmrepositories
+        ocirepositories""",
+    "kustomize-controller/v1.9.4": "kustomize: kustomizations",
+    "helm-controller/v1.6.3": "helm: helmreleases",
+    "image-reflector-controller/v1.2.0": "image: imagepolicies imagerepositories",
+    "image-automation-controller/v1.2.1": "image: imageupdateautomations",
+}
+_OPERATOR_CHART = "controlplaneio-fluxcd/charts/v0.14.8/charts/flux-operator"
+
+
+def _sources() -> Iterator[tuple[str, str]]:
+    """Each file's place here, and its repository, tag and path on GitHub."""
+
+    def crds(folder: str, source: str, group: str, names: str) -> Iterator[tuple[str, str]]:
+        return ((f"crds/{folder}/{group}_{name}.yaml", f"{source}/{group}_{name}.yaml") for name in names.split())
+
+    karpenter = f"{_KARPENTER}/pkg/apis/crds"
+    yield from crds("karpenter", karpenter, "karpenter.k8s.aws", "ec2nodeclasses")
+    yield from crds("karpenter", karpenter, "karpenter.sh", "nodeclaims nodeoverlays nodepools")
+    yield from crds("karpenter", karpenter, "autoscaling.x-k8s.io", "capacitybuffers")
+    for controller, listing in _FLUX.items():
+        group, _, names = listing.partition(":")
+        yield from crds("flux", f"fluxcd/{controller}/config/crd/bases", f"{group}.toolkit.fluxcd.io", names)
+    operator = f"controlplaneio-fluxcd/flux-operator/v{versions.FLUX_OPERATOR}/config/crd/bases"
+    yield from crds("flux-operator", operator, "fluxcd.controlplane.io", "fluxinstances")
+    yield from crds(
+        "crossplane", f"{_CROSSPLANE}/cluster/crds", "pkg.crossplane.io", "deploymentruntimeconfigs providers"
+    )
+    provider = f"crossplane-contrib/provider-upjet-aws/{versions.CROSSPLANE_AWS}/package/crds"
+    yield from crds("crossplane", provider, "aws.upbound.io", "providerconfigs")
+    yield from crds("crossplane", provider, "aws.m.upbound.io", "clusterproviderconfigs")
+    for chart in ("karpenter", "karpenter-crd"):
+        yield f"values/{chart}.yaml", f"{_KARPENTER}/charts/{chart}/values.yaml"
+    yield "values/flux-operator.yaml", f"{_OPERATOR_CHART}/values.yaml"
+    yield "values/crossplane.yaml", f"{_CROSSPLANE}/cluster/charts/crossplane/values.yaml"
+
+
+def _controller_policies(template: str) -> dict[str, Any]:
+    """The managed policies of the CloudFormation template, with their placeholders. BaseLoader passes over `!Sub`."""
+    resources = yaml.load(template, Loader=yaml.BaseLoader)["Resources"]
+    return {
+        name: json.loads(resource["Properties"]["PolicyDocument"])
+        for name, resource in resources.items()
+        if resource["Type"] == "AWS::IAM::ManagedPolicy"
+    }
+
+
+def _from_github(source: str) -> str:
+    with urllib.request.urlopen(f"https://raw.githubusercontent.com/{source}", timeout=60) as reply:
+        return str(reply.read().decode())
+
+
+def download(folder: Path, read: Callable[[str], str] = _from_github) -> None:
+    files = {target: read(source) for target, source in _sources()}
+    files["iam/karpenter-controller.json"] = json.dumps(_controller_policies(read(_TEMPLATE)), indent=1)
+    for target, text in files.items():
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        (folder / target).write_text(text, encoding="utf-8")
+    print(f"Wrote {len(files)} files under {folder}.")
+
+
+if __name__ == "__main__":
+    try:
+        download(Path(sys.argv[1]))
+    except OSError as error:
+        sys.exit(f"Cannot download upstream's files from GitHub: {error}")
