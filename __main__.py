@@ -1,5 +1,7 @@
 """A VPC, an EKS cluster, Karpenter, Flux and their objects, from the stack's settings."""
 
+import gc
+
 import pulumi
 
 import slipway
@@ -47,4 +49,5 @@ def deploy(platform: slipway.Platform) -> None:
     )
 
 
+gc.set_threshold(200_000)  # loading the SDKs makes many objects and no garbage
 deploy(slipway.load())

@@ -20,7 +20,7 @@ from .cluster import Cluster, connect
 from .kube import VERSION_ANNOTATION, after
 from .logs import log_group
 from .lookups import look_up_account
-from .network import Network
+from .network import Network, allow_https
 
 _COREDNS_SIZE = {"cpu": "0.25", "memory": "256M"}  # the most that fits Fargate's smallest pod
 
@@ -181,17 +181,7 @@ class FargateCluster(pulumi.ComponentResource):
 
     def _private_access(self, group_id: pulumi.Input[str]) -> list[pulumi.Resource]:
         return [
-            aws.vpc.SecurityGroupIngressRule(
-                f"{self._prefix}-api-{cidr}",
-                security_group_id=group_id,
-                description="Kubernetes API",
-                cidr_ipv4=cidr,
-                ip_protocol="tcp",
-                from_port=443,
-                to_port=443,
-                tags=self._args.tags or None,
-                opts=self._opts,
-            )
+            allow_https(f"{self._prefix}-api-{cidr}", group_id, cidr, "Kubernetes API", self._args.tags, self._opts)
             for cidr in sorted({*self._args.private_access_cidrs})
         ]
 

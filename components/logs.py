@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pulumi
 import pulumi_aws as aws
 
-RETENTION_DAYS = 90
+RETENTION_DAYS = 365
 
 
 def log_group(name: str, called: str, tags: Mapping[str, str], parent: pulumi.Resource) -> "aws.cloudwatch.LogGroup":

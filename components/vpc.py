@@ -15,7 +15,7 @@ from .iam import role_with_policies
 from .kube import after
 from .logs import log_group
 from .lookups import choose_zones, look_up_account, reporting
-from .network import Network
+from .network import Network, allow_https
 
 # What nodes, Fargate pods and Karpenter call. S3, which holds ECR's layers, has a gateway endpoint in every VPC.
 _ISOLATED_SERVICES = ("ec2", "ecr.api", "ecr.dkr", "eks", "eks-auth", "logs", "sqs", "ssm", "sts")
@@ -166,21 +166,11 @@ class Vpc(pulumi.ComponentResource):
         ]
 
     def _interface_endpoints(self, subnets: list["aws.ec2.Subnet"]) -> None:
-        https: aws.ec2.SecurityGroupIngressArgsDict = {
-            "description": "HTTPS from the VPC",
-            "protocol": "tcp",
-            "from_port": 443,
-            "to_port": 443,
-            "cidr_blocks": [self._args.cidr],
-        }
+        name, tags = f"{self._prefix}-endpoints", self._tags("endpoints")
         group = aws.ec2.SecurityGroup(
-            f"{self._prefix}-endpoints",
-            vpc_id=self._vpc.id,
-            description="VPC endpoints",
-            ingress=[https],
-            tags=self._tags("endpoints"),
-            opts=self._opts,
+            name, vpc_id=self._vpc.id, description="VPC endpoints", tags=tags, opts=self._opts
         )
+        self._egress.append(allow_https(name, group.id, self._args.cidr, "AWS APIs", self._args.tags, self._opts))
         self._egress += [
             aws.ec2.VpcEndpoint(
                 f"{self._prefix}-{service}",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from .commands import leftovers, plan, pools
+from .commands import leftovers, plan, plan_report, pools
 from .commands.common import Exit
 from .problems import CommandError, InvalidStack
 
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             errors = [asdict(problem) for problem in found] or [{"level": "error", "place": "", "message": str(error)}]
             print(json.dumps({"errors": errors}, indent=2))
         elif getattr(args, "markdown", False):
-            print(f"### Slipway: `{args.stack}` cannot be planned\n\n````\n{error}\n````")
+            print(plan_report.failure_as_markdown(args.stack, error))
         print(f"error: {error}", file=sys.stderr)
         return Exit.FAILED
     except KeyboardInterrupt:

@@ -66,6 +66,7 @@ class Bench:
             (folder / "Pulumi.yaml").write_text("name: slipway\nruntime: python\n")
             (folder / "__main__.py").write_text(program)
         box = self.stack.enter_context(sandbox("slipway", "bench"))
+        box.python = sys.executable  # with the `pip list` that a real preview runs and the offline plan skips
         box.use(ROOT if program is None else folder, folder / "stack.yaml")
         return box
 

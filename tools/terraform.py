@@ -29,7 +29,7 @@ class Tofu:
         self.must("init", f"-plugin-dir={self._prefix / 'plugins'}")
         (provider,) = json.loads(self.must("providers", "schema", "-json"))["provider_schemas"].values()
         self.schemas: Json = provider["resource_schemas"]
-        self._types = {name.replace("_", ""): name for name in self.schemas}
+        self._types: dict[str, str] = {name.replace("_", ""): name for name in self.schemas}
 
     def run(self, *args: str) -> "subprocess.CompletedProcess[str]":
         environment = {key: value for key, value in os.environ.items() if not key.startswith(("AWS_", "TF_"))}

@@ -140,11 +140,21 @@ def as_text(plan: Plan) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def as_markdown(plan: Plan) -> str:
-    def safe(text: str) -> str:
-        return html.escape(text, quote=False).replace("@", "&#64;")
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False).replace("@", "&#64;")
 
-    parts = [f"<!-- slipway:{plan.stack} -->\n### Slipway: {safe(_headline(plan))}"]
+
+def _heading(stack: str, headline: str) -> str:
+    """The first line lets a workflow find its earlier comment."""
+    return f"<!-- slipway:{stack} -->\n### Slipway: {_escaped(headline)}"
+
+
+def failure_as_markdown(stack: str, error: Exception) -> str:
+    return _heading(stack, f"{stack} cannot be planned.") + f"\n\n````\n{error}\n````"
+
+
+def as_markdown(plan: Plan) -> str:
+    parts = [_heading(plan.stack, _headline(plan))]
     if plan.review and plan.review.disruptions:
         lines = (f"> - `{one.resource}` {one.message}." for one in plan.review.disruptions)
         parts.append("\n".join(["> [!WARNING]", "> This change disturbs running work.", *lines]))
@@ -154,5 +164,9 @@ def as_markdown(plan: Plan) -> str:
         if len(listing) > _LONGEST_DIFF:
             listing = listing[:_LONGEST_DIFF].rpartition("\n")[0] + "\n... cut short: run `slipway plan` for the rest"
         parts.append(f"<details><summary>Resources</summary>\n\n```diff\n{listing}\n```\n\n</details>")
-    parts += [_cost_line(plan), "\n".join(f"- {safe(caution)}" for caution in _cautions(plan)), f"<sub>{_PROOF}</sub>"]
+    parts += [
+        _cost_line(plan),
+        "\n".join(f"- {_escaped(caution)}" for caution in _cautions(plan)),
+        f"<sub>{_PROOF}</sub>",
+    ]
     return "\n\n".join(filter(None, parts))

@@ -50,7 +50,7 @@ def _merge_requirements(pool: KubeObject, wanted: Any, setting: Path, context: C
         return
     old = [entry for _, entry in entries_at(pool.spec, *_REQUIREMENTS)]
     merged = [entry for entry in old if entry.get("key") not in list(wanted)]
-    for key, value in wanted.items():
+    for key, value in sorted(wanted.items()):
         before = [entry for entry in old if entry.get("key") == key]
         if value is None:
             if not before:

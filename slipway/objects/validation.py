@@ -1,10 +1,11 @@
 """Each object against its kind's schema. A valid object is left in upstream's types: 4 becomes "4" where it must."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
 from .. import variables
-from ..data import Json, leaves
+from ..data import Json, leaves, map_at
 from ..documents import plain
 from ..kinds import BUILT_IN_GROUPS
 from ..kinds.metadata import Metadata
@@ -21,10 +22,12 @@ _TEXT_LISTS = ("args", "command", "values")
 def validate_objects(objects: list[KubeObject], report: Report) -> None:
     for one in objects:
         if one.valid:
-            faults = [*_check_part(one, "metadata", Metadata), *_check_name(one), *_check_body(one)]
-            for path, message in faults:
-                one.tell(report, "error", path, message)
-            one.valid = not faults
+            in_metadata, in_body = [*_check_part(one, "metadata", Metadata), *_check_name(one)], list(_check_body(one))
+            for path, message in in_metadata + (in_body if one.checked else []):
+                report.error(one.place(path), message)
+            one.valid = not (in_metadata or in_body)
+            if in_body and not one.checked and one.known and one.known.spec:
+                _convert_the_rest(one, one.known.spec, [path for path, _ in in_body])
         one.body = plain(one.body)
 
 
@@ -33,6 +36,17 @@ def _check_part(one: KubeObject, key: str, model: type[Model]) -> list[Fault]:
     if parsed:
         one.body[key] = parsed.model_dump(exclude_unset=True)
     return [((key, *path), message) for path, message in faults]
+
+
+def _convert_the_rest(one: KubeObject, model: type[Model], unknown: list[Path]) -> None:
+    """Where checks are off, the fields that we do know still get their types."""
+    trial = KubeObject(copy.deepcopy(one.body), one.origin)
+    aside = {path: map_at(trial.body, *path[:-1]).pop(str(path[-1]), None) for path in unknown}
+    if not _check_part(trial, "spec", model):
+        for path, value in reversed(aside.items()):
+            if value is not None:
+                _replace(trial.body, path, value)
+        one.body = trial.body
 
 
 def _check_name(one: KubeObject) -> Iterator[Fault]:
@@ -73,7 +87,7 @@ def _wants_text(one: KubeObject, path: Path) -> bool:
     return path[-2] in _TEXT_MAPS or (path[-1] == "value" and path[-3:-2] in (("env",), ("tolerations",)))
 
 
-def _replace(body: Json, path: Path, value: str) -> None:
+def _replace(body: Json, path: Path, value: Any) -> None:
     parent: Any = body
     for step in path[:-1]:
         parent = parent[step]

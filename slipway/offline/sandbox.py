@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,9 @@ from .tools import find_pulumi
 
 # The engine starts this as a plugin and reads the port from it. It ends when the engine does.
 _PLUGIN = '#!/bin/sh\necho {port}\nexec >/dev/null 2>&1\nwhile kill -0 "$PPID"; do sleep 1; done\n'
-_NOISE = ("from $PATH", "Program exited with non-zero exit code", "update failed", "preview failed")
+# The engine asks pip which plugins to download. None are wanted here, and a venv that uv made has no pip.
+_PYTHON = '#!/bin/sh\n[ "$1 $2 $3" = "-m pip list" ] && echo "[]" && exit\nexec {python} "$@"\n'
+_NOISE = ("from $PATH", "exited with non-zero exit code", "update failed", "preview failed")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -64,19 +67,23 @@ def placeholder(ciphertext: str) -> str:
 class Sandbox:
     def __init__(self, folder: Path, ports: dict[str, int], cloud: Cloud, project: str, stack: str) -> None:
         self.folder, self.cloud, self.project, self.stack = folder, cloud, project, stack
-        self.python = sys.executable
         self._pulumi = find_pulumi()
         for name in ("bin", "state"):
             (folder / name).mkdir()
         for package, port in ports.items():
-            plugin = folder / "bin" / f"pulumi-resource-{package}"
-            plugin.write_text(_PLUGIN.format(port=port))
-            plugin.chmod(0o755)
+            self._script(f"pulumi-resource-{package}", _PLUGIN.format(port=port))
+        self.python = self._script("program-python", _PYTHON.format(python=shlex.quote(sys.executable)))
         self._stack_file = folder / f"Pulumi.{stack}.yaml"
         self._source = self._stack_file
         self._write(folder / "Pulumi.yaml", {"name": project, "runtime": "python"})
         self._must("stack", "init", stack)
         self._salt = stack_file.read_map(self._stack_file)
+
+    def _script(self, name: str, text: str) -> str:
+        path = self.folder / "bin" / name
+        path.write_text(text)
+        path.chmod(0o755)
+        return str(path)
 
     @property
     def environment(self) -> dict[str, str]:

@@ -114,7 +114,9 @@ def _check_addons(settings: Settings, report: Report) -> None:
     known = (*BUILT_IN_ADDONS, *ADDON_IDENTITIES)
     for name, addon in settings.cluster.addons.items():
         place = dotted(("cluster", "addons", name))
-        if name not in known and (near := nearest(name, known, cutoff=0.87)) and not name.startswith("aws-fsx"):
+        # EKS has many more add-ons than Slipway knows, and aws-fsx-csi-driver is one of them.
+        near = nearest(name, known, cutoff=0.87) or next((other for other in known if name in other), None)
+        if near and name not in (*known, "aws-fsx-csi-driver"):
             report.error(place, f'"{name}" is no EKS add-on. Did you mean "{near}"?')
         account, policy = ADDON_IDENTITIES.get(name, (None, None))
         if addon.policy_arns and not (addon.service_account or account) and not report.failed(place):

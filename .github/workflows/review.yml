@@ -1,0 +1,57 @@
+# What a pull request changes, with no credentials, so that it works for forks too.
+name: review
+
+on:
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: review-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  plan:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+      pull-requests: write # GitHub lowers this to read for a fork
+    strategy:
+      fail-fast: false
+      matrix:
+        stack: [dev, prod]
+    env:
+      STACK: ${{ matrix.stack }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Plan
+        env:
+          BASE: origin/${{ github.base_ref }}
+        # To block what disturbs running work, add --fail-on-disruption.
+        run: make --silent plan STACK="$STACK" ARGS="--against $BASE --markdown" > review.md
+      - name: Summarise
+        if: ${{ !cancelled() }}
+        run: cat review.md >> "$GITHUB_STEP_SUMMARY"
+      - name: Comment
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          ISSUES: repos/${{ github.repository }}/issues
+          NUMBER: ${{ github.event.number }}
+        run: |
+          [ -s review.md ] || exit 0
+          earlier=$(gh api --paginate "$ISSUES/$NUMBER/comments" \
+            --jq ".[] | select(.body | startswith(\"<!-- slipway:$STACK -->\")) | .id" | tail -n 1)
+          if [ -n "$earlier" ]; then
+            gh api --silent --method PATCH "$ISSUES/comments/$earlier" --field body=@review.md
+          else
+            gh api --silent "$ISSUES/$NUMBER/comments" --field body=@review.md
+          fi

@@ -1,0 +1,138 @@
+import io
+import shlex
+from collections import Counter
+
+import boto3
+import pytest
+
+from tests.support.needs import ROOT
+from tests.support.paging import paged_moto
+
+REGION = "us-west-2"
+OURS, THEIRS = "slipway-dev", "slipway-dev-2"
+
+
+def tags(pairs):
+    return [{"Key": key, "Value": value} for key, value in pairs.items()]
+
+
+def tagged(kind, pairs):
+    return {"TagSpecifications": [{"ResourceType": kind, "Tags": tags(pairs)}]}
+
+
+class Account:
+    def __init__(self):
+        self.ec2, self.elb, self.elbv2 = (boto3.client(name, REGION) for name in ("ec2", "elb", "elbv2"))
+        self.subnets = [subnet["SubnetId"] for subnet in self.ec2.describe_subnets()["Subnets"][:2]]
+
+    def instance(self, marks):
+        launched = self.ec2.run_instances(ImageId="ami-12c6146b", MinCount=1, MaxCount=1, **tagged("instance", marks))
+        return launched["Instances"][0]["InstanceId"]
+
+    def interface(self, marks):
+        made = self.ec2.create_network_interface(SubnetId=self.subnets[0], **tagged("network-interface", marks))
+        return made["NetworkInterface"]["NetworkInterfaceId"]
+
+    def template(self, name, marks):
+        data = {"LaunchTemplateName": name, "LaunchTemplateData": {"ImageId": "ami-0"}}
+        return self.ec2.create_launch_template(**data, **tagged("launch-template", marks))["LaunchTemplate"][
+            "LaunchTemplateId"
+        ]
+
+    def group(self, name, marks):
+        return self.ec2.create_security_group(GroupName=name, Description=name, **tagged("security-group", marks))[
+            "GroupId"
+        ]
+
+    def litter(self, cluster):
+        """One of everything, tagged as its controller does. Returns the ids by kind."""
+        owned, balancer = {f"kubernetes.io/cluster/{cluster}": "owned"}, {"elbv2.k8s.aws/cluster": cluster}
+        running, gone = self.instance(owned), self.instance({"eks:eks-cluster-name": cluster})
+        self.ec2.terminate_instances(InstanceIds=[gone])
+        attached = self.interface({"cluster.k8s.amazonaws.com/name": cluster})
+        self.ec2.attach_network_interface(NetworkInterfaceId=attached, InstanceId=running, DeviceIndex=1)
+        volume = self.ec2.create_volume(AvailabilityZone=f"{REGION}a", Size=1, **tagged("volume", owned))["VolumeId"]
+        self.elbv2.create_load_balancer(Name=f"{cluster}-alb", Subnets=self.subnets, Tags=tags(balancer))
+        listener = {"Protocol": "tcp", "LoadBalancerPort": 80, "InstancePort": 80}
+        self.elb.create_load_balancer(
+            LoadBalancerName=f"{cluster}-elb", Listeners=[listener], Subnets=self.subnets, Tags=tags(owned)
+        )
+        return {
+            "instance": running,
+            "attached": attached,
+            "detached": self.interface({"node.k8s.amazonaws.com/instance_id": gone}),
+            "template": self.template(f"{cluster}-nodes", {"eks:eks-cluster-name": cluster}),
+            "volume": volume,
+            "group": self.group(cluster, balancer),
+            "alb": f"{cluster}-alb",
+            "elb": f"{cluster}-elb",
+        }
+
+
+@pytest.fixture
+def account():
+    with paged_moto(1) as continued:
+        made = Account()
+        made.continued, made.theirs, made.ours = continued, made.litter(THEIRS), made.litter(OURS)
+        made.group("shared", {f"kubernetes.io/cluster/{OURS}": "shared"})
+        made.template("node-group", {"eks:eks-cluster-name": OURS, "eks:nodegroup-name": "system"})
+        yield made
+
+
+def ids(out, **fields):
+    return {one["id"] for one in out["leftovers"] if fields.items() <= one.items()}
+
+
+def test_it_lists_this_clusters_leftovers_and_no_others(slipway, account):
+    account.ec2.create_volume(AvailabilityZone=f"{REGION}a", Size=1, **tagged("volume", {"KubernetesCluster": THEIRS}))
+    code, out, _ = slipway("leftovers", "-C", ROOT, "--json")
+    assert (code, out["cluster"], out["clusterExists"]) == (3, OURS, False)
+    assert ids(out) == set(account.ours.values())
+    assert Counter(one["kind"] for one in out["leftovers"]).keys() == {
+        *("load balancer", "instance", "launch template", "network interface", "volume", "security group")
+    }
+    assert len(account.continued) == 6
+
+
+def test_delete_asks_and_removes_only_what_is_harmless(slipway, account, monkeypatch):
+    for answer in ("", "n\n", "\n"):
+        monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+        assert slipway("leftovers", "-C", ROOT, "--delete")[0] == (3 if answer else 1)
+    assert ids(slipway("leftovers", "-C", ROOT, "--json")[1]) == set(account.ours.values())
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
+    code, out, _ = slipway("leftovers", "-C", ROOT, "--delete")
+    assert (
+        code == 3 and f"aws ec2 terminate-instances --instance-ids {account.ours['instance']} --region {REGION}" in out
+    )
+    harmless = {account.ours["detached"], account.ours["template"]}
+    assert ids(slipway("leftovers", "-C", ROOT, "--json")[1]) == set(account.ours.values()) - harmless
+    assert ids(slipway("leftovers", "--cluster", THEIRS, "--region", REGION, "--json")[1]) == set(
+        account.theirs.values()
+    )
+
+
+def test_the_printed_commands_remove_the_rest(slipway, account):
+    _, out, _ = slipway("leftovers", "-C", ROOT, "--json", "--delete", "--yes")
+    account.ec2.detach_network_interface(  # AWS does this when the instance ends; moto does not
+        AttachmentId=account.ec2.describe_network_interfaces(NetworkInterfaceIds=[account.ours["attached"]])[
+            "NetworkInterfaces"
+        ][0]["Attachment"]["AttachmentId"]
+    )
+    for leftover in out["leftovers"]:
+        if not leftover["deleted"]:
+            _, service, operation, flag, value, *_ = shlex.split(leftover["command"])
+            argument = {flag.title().replace("-", ""): [value] if flag.endswith("s") else value}
+            getattr(getattr(account, service), operation.replace("-", "_"))(**argument)
+    code, out, _ = slipway("leftovers", "-C", ROOT)
+    assert (code, out) == (0, f"0 leftovers of {OURS} in {REGION}.\n")
+
+
+def test_the_clusters_own_group_is_a_leftover_only_once_the_cluster_is_gone(slipway, account):
+    group = account.group("eks-cluster-sg", {f"kubernetes.io/cluster/{OURS}": "owned", "aws:eks:cluster-name": OURS})
+    assert group in ids(slipway("leftovers", "-C", ROOT, "--json")[1])
+    boto3.client("eks", REGION).create_cluster(
+        name=OURS, roleArn="arn:aws:iam::123456789012:role/a", resourcesVpcConfig={}
+    )
+    _, out, err = slipway("leftovers", "-C", ROOT, "--json")
+    assert group not in ids(out) and "still exists" in err

@@ -1,0 +1,59 @@
+"""What Slipway emits, against a real kube-apiserver with upstream's CRDs."""
+
+import pytest
+import yaml
+
+from slipway.kinds import KINDS
+from tests.support.needs import ROOT
+from tests.support.stacks import STACKS
+
+# Its CRD comes in Crossplane's S3 package, which is not among the files that these tests read.
+WITHOUT_CRD = {("s3.aws.m.upbound.io/v1beta1", "Bucket")}
+
+
+@pytest.mark.parametrize("stack", STACKS)
+def test_every_object_is_accepted(api, deployed, stack):
+    objects = [
+        one for one in deployed(stack) if one.is_object and (one.inputs["apiVersion"], one.kind) not in WITHOUT_CRD
+    ]
+    refusals = {}
+    for one in objects:
+        body = one.inputs | ({"stringData": {"key": "value"}} if one.kind == "Secret" else {})
+        api.ensure_namespace(body["metadata"].get("namespace", "default"))
+        if reason := api.refusal(body):
+            refusals[one.label] = reason
+    assert refusals == {}
+    assert {"EC2NodeClass", "NodePool"} <= {one.kind for one in objects}
+
+
+def test_the_stacks_hold_every_example(deployed):
+    emitted = {(one.kind, one.inputs["metadata"]["name"]) for one in deployed("everything") if one.is_object}
+    files = (ROOT / "manifests" / "examples").iterdir()
+    examples = {
+        (body["kind"], body["metadata"]["name"]) for path in files for body in yaml.safe_load_all(path.read_text())
+    }
+    assert len(examples) >= 8
+    assert examples <= emitted
+
+
+def test_the_server_is_strict(api, deployed):
+    pool = deployed("dev").of_kind("NodePool")[0].inputs
+    assert "wieght" in api.refusal(pool | {"spec": pool["spec"] | {"wieght": 1}})
+    assert "not supported on static" in api.refusal(pool | {"spec": pool["spec"] | {"weight": 1, "replicas": 1}})
+
+
+def test_our_table_of_kinds_has_the_servers_versions_and_scopes(api):
+    absent = []
+    for kind in KINDS.values():
+        probe = {"apiVersion": kind.api_version, "kind": kind.name, "metadata": {}}
+        if api.collection(probe):
+            assert api.is_namespaced(probe) == kind.namespaced, kind
+        else:
+            absent.append(f"{kind.name}.{kind.group.partition('.')[0]}")
+    # No CRD of these is among upstream's files here.
+    assert sorted(absent) == [
+        "Alert.notification",
+        "Provider.notification",
+        "ProviderConfig.aws",
+        "Receiver.notification",
+    ]

@@ -1,0 +1,73 @@
+"""What only the account knows."""
+
+import pulumi
+import pytest
+
+import components as c
+from slipway.offline.cloud import Refused
+from tests.support.mocks import Mocked
+
+OWN_VPC = {"network": {"existing": {"vpcId": "vpc-0a", "privateSubnetIds": ["subnet-0a", "subnet-0b", "subnet-0c"]}}}
+OWN_CLUSTER = {"cluster": {"existing": {"name": "old", "subnetIds": ["subnet-0a"], "securityGroupIds": ["sg-0a"]}}}
+SESSION = {"arn": "arn:aws:sts::123456789012:assumed-role/Ops/me"}
+ADMIN = {"cluster": {"admins": ["arn:aws:iam::123456789012:role/team/Ops"]}}
+
+
+@pytest.fixture
+def survey(load):
+    def run(settings, **changes):
+        """Each keyword is a lookup, with fields to change in its answer, or None to fail it."""
+        mocked, platform = Mocked(), load(settings)
+        mocked.cloud.settings = settings
+
+        def answer(name, args):
+            if changes[name] is None:
+                raise Refused("not found")
+            return mocked.cloud.usual_answer(name, args) | changes[name]
+
+        mocked.cloud.answers = {name: lambda args, name=name: answer(name, args) for name in changes}
+        return mocked.run(lambda: c.survey(platform))
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("settings", "changes", "words"),
+    [
+        ({}, {"getCallerIdentity": None}, "aws sts get-caller-identity"),
+        (
+            {"network": {"zones": ["us-west-2a", "us-west-2d"]}},
+            {"getAvailabilityZones": {"names": ["us-west-2a"], "zoneIds": ["a"]}},
+            "no zone",
+        ),
+        (
+            {"network": {"zones": ["us-west-2a", "us-west-2b"]}},
+            {"getAvailabilityZones": {"names": ["us-west-2a", "us-west-2b"], "zoneIds": ["a", "use1-az3"]}},
+            'EKS refuses "us-west-2b"',
+        ),
+        (OWN_VPC, {"getSubnet": {"availabilityZone": "us-west-2a"}}, "two zones"),
+        (OWN_VPC, {"getSubnet": {"vpcId": "vpc-0b"}}, "in another VPC, vpc-0b"),
+        (OWN_VPC, {"getSubnet": None}, 'cannot read "subnet-0c"'),
+        (OWN_VPC, {"getRouteTable": {"routes": [{"gatewayId": "igw-0a"}]}}, "only private subnets"),
+        (OWN_CLUSTER, {"getCluster": None}, "aws eks list-clusters"),
+        (OWN_CLUSTER, {"getSubnet": {"vpcId": "vpc-0b"}}, "cluster.existing.subnetIds"),
+        (OWN_CLUSTER, {"getOpenIdConnectProvider": None}, "aws iam create-open-id-connect-provider --url https://"),
+        (OWN_CLUSTER, {"getCluster": {"accessConfigs": [{"authenticationMode": "CONFIG_MAP"}]}}, "=API_AND_CONFIG_MAP"),
+        (OWN_CLUSTER | {"karpenter": {"version": "1.9.2"}}, {}, "needs Karpenter 1.13"),
+        (ADMIN, {"getCallerIdentity": SESSION}, "The creator is an admin already"),
+    ],
+)
+def test_an_early_error(survey, settings, changes, words):
+    with pytest.raises(pulumi.RunError) as caught:
+        survey(settings, **changes)
+    assert words in str(caught.value)
+
+
+def test_an_admin_may_run_pulumi_once_the_cluster_exists(survey):
+    found = survey(ADMIN, getCallerIdentity=SESSION, getClusters={"names": ["slipway-dev"]})
+    assert found.zones == ["us-west-2a", "us-west-2b", "us-west-2c"]
+
+
+def test_an_existing_cluster_is_checked_against_its_own_version(survey):
+    found = survey(OWN_CLUSTER | {"karpenter": {"version": "1.9.2"}}, getCluster={"version": "1.35"}).cluster
+    assert (found.version, found.subnet_ids, found.security_group_ids) == ("1.35", ["subnet-0a"], ["sg-0a"])
