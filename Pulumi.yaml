@@ -3,6 +3,7 @@ description: A VPC, EKS, Karpenter on Fargate and Flux in one `pulumi up`
 runtime:
   name: python
   options:
+    toolchain: pip
     virtualenv: venv
 config:
   # Without a default Kubernetes provider, nothing can reach your current kubectl context.

@@ -11,6 +11,7 @@ import pulumi_aws as aws
 
 from slipway import compatibility
 from slipway.aws import ZONE_IDS_WITHOUT_EKS, Account, same_identity
+from slipway.objects.node_pools import check_counted_zones
 from slipway.problems import InvalidStack, Report
 from slipway.settings.infrastructure import ExistingNetwork
 from slipway.stack import Platform, announce
@@ -46,7 +47,9 @@ def survey(platform: Platform) -> Survey:
         _check_creator(platform, account, report)
         if settings.network.existing:
             return Survey(platform, account, network=_find_network(settings.network.existing, report))
-        return Survey(platform, account, zones=choose_zones(settings.network.zones, account, report))
+        zones = choose_zones(settings.network.zones, account, report)
+        check_counted_zones(platform.delivery.objects, zones, report)
+        return Survey(platform, account, zones=zones)
 
 
 @contextmanager

@@ -27,6 +27,11 @@ _ENCODINGS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_LIKELY_CAUSES = {
+    "\t": " Indent with spaces, not tabs.",
+    "\xa0": " A no-break space stands here or on the line before. Retype it as a plain space.",
+    "```": " Remove the Markdown fence.",
+}
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F_]+|0o[0-7_]+|0b[01_]+|[0-9][0-9_]*)")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]{1,2})?")
@@ -141,8 +146,8 @@ def parse_yaml(text: str) -> list[Any]:
         return _Builder(yaml.parse(text, Loader=_LOADER)).documents()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        source = "".join(text.splitlines()[line : line + 1])
-        hint = " Indent with spaces, not tabs." if "\t" in source else ""
+        source = "".join(text.splitlines()[max(line - 1, 0) : line + 1])
+        hint = next((advice for mark, advice in _LIKELY_CAUSES.items() if mark in source), "")
         raise Unreadable(f"line {line + 1}: is not valid YAML: {error.problem}.{hint}") from None
     except yaml.YAMLError:
         raise Unreadable("holds a control character, so it is not YAML. Save the file as UTF-8 text.") from None

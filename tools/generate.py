@@ -57,6 +57,7 @@ def _tidy(node: Any, names: bool = False) -> Any:
 
 def _settings_schema() -> Json:
     schema: Json = _tidy(Settings.model_json_schema())
+    schema["$defs"]["Addon"]["type"] = ["object", "null"]  # a name with nothing after it
     for definition, kind in _OVERRIDES.items():
         spec, override = BY_NAME[kind].spec, schema["$defs"][definition]
         fields = {key: {"description": f"Merged into the {kind}'s spec."} for key in spec.known_keys()} if spec else {}

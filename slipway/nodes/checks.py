@@ -114,8 +114,15 @@ def _check_same_key(group: list[Requirement], zones: Sequence[str]) -> Iterator[
     admitted = {value for value in candidates if all(one.admits(value) for one in group)}
     if not admitted:
         yield "error", group[-1].path, f"no node can meet {' and '.join(map(str, group))}. Remove or widen one."
-    elif key == labels.ZONE and zones and not any(all(one.admits(zone) for one in group) for zone in zones):
-        yield "error", group[-1].path, f"{group[-1]} leaves none of the network's zones: {', '.join(zones)}."
+    elif finding := outside_zones(group, zones):
+        yield "error", *finding
+
+
+def outside_zones(requirements: Sequence[Requirement], zones: Sequence[str]) -> tuple[Path, str] | None:
+    on_zone = [one for one in requirements if one.key == labels.ZONE]
+    if on_zone and zones and not any(all(one.admits(zone) for one in on_zone) for zone in zones):
+        return on_zone[-1].path, f"{on_zone[-1]} leaves none of the network's zones: {', '.join(zones)}."
+    return None
 
 
 def _check_together(requirements: list[Requirement]) -> Iterator[Finding]:

@@ -90,7 +90,12 @@ def _check_namespaces(by_key: Mapping[Key, KubeObject], context: Context) -> Non
         late = one.stage is not None and one.stage >= Stage.WORKLOADS
         if missing(one.namespace) and not (late and one.namespace in by_releases):
             level: Level = "warning" if late and (from_git or from_addons) else "error"
-            message = f'nothing creates the namespace "{one.namespace}" before this. Add a Namespace to the manifests.'
+            fix = (
+                "Names in kube-* are reserved: use another."
+                if one.namespace.startswith("kube-")
+                else "Add a Namespace manifest."
+            )
+            message = f'nothing creates the namespace "{one.namespace}" before this. {fix}'
             one.tell(context.report, level, ("metadata", "namespace"), message)
     for one in releases:
         target = text_at(one.spec, "targetNamespace")

@@ -42,11 +42,13 @@ def load(entries: Sequence[str], root: Path, early: Mapping[str, str], report: R
             report.error(origin, str(error))
             report.lost.add(ANYTHING)
             continue
+        if not found:
+            report.warn(origin, "holds no object. Whatever it held before is removed from the cluster.")
         for index, body in enumerate(found, 1):
             place = origin if len(found) == 1 else f"{origin}, object {index}"
             if fault := _shape_fault(body, path):
                 report.error(place, fault)
-                report.lost.add(text_at(body, "metadata", "name"))
+                report.lost.add(text_at(body, "metadata", "name") or ANYTHING)
                 continue
             one = KubeObject(_clean(variables.replace_in(body, early)), origin, from_file=True)
             _settle_namespace(one)
@@ -69,7 +71,12 @@ def _files(index: int, entry: str, root: Path, report: Report) -> list[Path]:
         report.error(f"manifests[{index}]", f'"{entry}" does not exist.{hint}')
         report.lost.add(ANYTHING)
         return []
-    files = list(_walk(path, set()))
+    try:
+        files = list(_walk(path, set()))
+    except OSError as error:
+        report.error(f"manifests[{index}]", f"{error.filename} cannot be read: {error.strerror}.")
+        report.lost.add(ANYTHING)
+        return []
     if not files:
         report.warn(f"manifests[{index}]", f'"{entry}" holds no .yaml, .yml or .json file.')
     return files

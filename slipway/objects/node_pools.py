@@ -1,13 +1,14 @@
 """NodePools: shorthands, the default drain limit, and checks on what they can launch."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..data import Json, dig, entries_at, map_at, merge, nested
 from ..kinds import node_pool
 from ..nodes import labels
 from ..nodes.catalogue import Requirement, built_in, requirement, requirements_of
-from ..nodes.checks import check_requirements
-from ..problems import Path, dotted, shown
+from ..nodes.checks import check_requirements, outside_zones
+from ..problems import Path, Report, dotted, shown
 from ..schema import validate
 from ..settings.karpenter_values import feature_gates
 from .context import Context
@@ -103,3 +104,10 @@ def check(objects: list[KubeObject], context: Context) -> None:
             if xen:
                 advice = f"Require {labels.HYPERVISOR}: [nitro]."
                 one.tell(report, "warning", (), f"admits {shown(min(xen))}, which cannot hold prefixes. {advice}")
+
+
+def check_counted_zones(objects: Sequence[KubeObject], zones: Sequence[str], report: Report) -> None:
+    """A warning only: which zones a count gives depends on the account, and the offline plan has none."""
+    for one in objects:
+        if one.is_a("NodePool") and one.checked and (finding := outside_zones(requirements_of(one.spec), zones)):
+            one.tell(report, "warning", *finding)

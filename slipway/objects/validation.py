@@ -9,7 +9,7 @@ from ..data import Json, leaves, map_at
 from ..documents import plain
 from ..kinds import BUILT_IN_GROUPS
 from ..kinds.metadata import Metadata
-from ..problems import Path, Report, nearest, suggestion
+from ..problems import ANYTHING, Path, Report, nearest, suggestion
 from ..schema import DNS_LABEL, DNS_NAME, Fault, Model, as_text, text, unknown_key, validate
 from .model import KubeObject
 
@@ -25,6 +25,8 @@ def validate_objects(objects: list[KubeObject], report: Report) -> None:
             in_metadata, in_body = [*_check_part(one, "metadata", Metadata), *_check_name(one)], list(_check_body(one))
             for path, message in in_metadata + (in_body if one.checked else []):
                 report.error(one.place(path), message)
+            if any(path == ("metadata", "name") for path, _ in in_metadata):
+                report.lost.add(ANYTHING)  # there is no telling which references meant this object
             one.valid = not (in_metadata or in_body)
             if in_body and not one.checked and one.known and one.known.spec:
                 _convert_the_rest(one, one.known.spec, [path for path, _ in in_body])

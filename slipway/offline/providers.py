@@ -108,7 +108,9 @@ class Aws(StandIn):
         return self.cloud.build(urn, inputs, known_id)
 
     def replacement(self, urn: str, old: Json, new: Json) -> tuple[list[str], bool]:
-        return self.cloud.replaced_by(urn, old, new), kind_of(urn) == "Cluster"
+        # The real provider deletes a named resource first. What gets replaced is the same either way, and Pulumi
+        # 3.125 cannot delete a cluster first: it closes the Kubernetes provider before that provider's objects go.
+        return self.cloud.replaced_by(urn, old, new), False
 
     @_rpc
     def Configure(self, request: Any) -> Any:

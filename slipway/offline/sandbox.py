@@ -114,7 +114,9 @@ class Sandbox:
         """Run this project with this stack file from now on. `reveal` gives the value of each `secure:` entry."""
         project = stack_file.read_project(root)
         main = (root / str(project.get("main", ""))).resolve()
-        shared = {"name": self.project, "runtime": "python", "main": str(main), "config": project.get("config", {})}
+        # Left to itself, a newer Pulumi would find a uv.lock or poetry.lock and make a venv in the user's folder.
+        runtime = {"name": "python", "options": {"toolchain": "pip"}}
+        shared = {"name": self.project, "runtime": runtime, "main": str(main), "config": project.get("config", {})}
         self._write(self.folder / "Pulumi.yaml", shared)
         config = stack_file.read_config(source, self.project)
         entries = [dig(config, *path) for path in secure_paths(config)]

@@ -67,7 +67,8 @@ class StackConfig:
         }
         values = shared | stack_file.read_config(path, str(project["name"]))
         secure = {key: paths for key, value in values.items() if (paths := list(secure_paths(value)))}
-        return cls(str(project["name"]), name, root, without_secure(values), secure)
+        values = {key: _decode(key, v) if isinstance(v, str) else v for key, v in without_secure(values).items()}
+        return cls(str(project["name"]), name, root, values, secure)
 
     def settings(self, report: Report, own_keys: Collection[str] = ()) -> Json:
         """Keys under `slipway:`, with those under the project's name merged over them."""
@@ -80,7 +81,8 @@ class StackConfig:
             elif name not in own_keys and self.values[key] not in (None, ""):
                 value = self.values[key]
                 if name != "secrets" and key in self.secure:
-                    value = _refuse_secure(name, value, self.secure[key], report)
+                    prefix = "" if namespace == self.project else f"{namespace}:"
+                    value = _refuse_secure(prefix, name, value, self.secure[key], report)
                 merged[name] = merge(merged.get(name), value, keep_nulls=True)
         return merged
 
@@ -124,14 +126,14 @@ def without_secure(value: Any) -> Any:
     return [without_secure(item) for item in value] if isinstance(value, list) else value
 
 
-def _refuse_secure(name: str, value: Any, paths: list[DataPath], report: Report) -> Any:
+def _refuse_secure(prefix: str, name: str, value: Any, paths: list[DataPath], report: Report) -> Any:
     """Return the value without its secure parts, so that no later message can quote them."""
     value = map_leaves(value, lambda leaf: leaf)
     for path in reversed(paths):
         place = dotted((name, *path))
         secret = path[0] if name in ("helmReleases", "git", "images") and path else "NAME"
         target = dotted(("secrets", str(secret), str(path[-1]) if len(path) > 1 else "KEY"))
-        removal = f"pulumi config rm --path {shlex.quote(place)} && " if path else ""
+        removal = f"pulumi config rm --path {shlex.quote(prefix + place)} && " if path else ""
         report.error(
             place,
             "holds a `secure:` value, which would land in the state in clear text. Only `secrets` may. Move it, and "

@@ -42,7 +42,7 @@ def stack_files(root: Path) -> dict[str, Path]:
 
 def find_stack(root: Path, stack: str) -> tuple[str, Path]:
     """A stack's name and file, from its name or from the path of a stack file."""
-    if stack.endswith((".yaml", ".yml")):
+    if stack.lower().endswith((".yaml", ".yml")):
         return Path(stack).stem.removeprefix("Pulumi."), Path(stack).resolve()
     name, known = stack.rpartition("/")[2], stack_files(root)
     if name not in known:

@@ -74,8 +74,8 @@ def test_a_replaced_network_is_called_out_once(slipway, repository):
     replaced = {change["label"] for change in out["changes"] if change["action"] == "replace"}
     assert replaced >= {
         "ec2.Vpc vpc",
-        "eks.Addon cluster-vpc-cni",
-        "eks.AccessEntry karpenter-node",
+        "eks.Cluster cluster-eksCluster",
+        "Helm release karpenter",
         "NodePool default",
     }
 

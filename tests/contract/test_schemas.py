@@ -2,8 +2,10 @@
 
 import copy
 import random
+from pathlib import Path
 
 import pytest
+import yaml
 
 import slipway
 from slipway.data import leaves, map_leaves
@@ -11,9 +13,9 @@ from slipway.kinds import KINDS
 from slipway.nodes import labels
 from slipway.objects.node_classes import OWN_IDS
 from slipway.schema import validate
-from tests.contract.specimens import SPECIMENS
 from tests.support.loading import find, manifest
 
+SPECIMENS = yaml.safe_load(Path(__file__).with_name("specimens.yaml").read_text())
 AROUND = {
     "git": {"fleet": {"url": "https://example.com/fleet"}},
     "images": {"shop": {"image": "example.com/shop", "semver": "1.x"}},

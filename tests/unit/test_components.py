@@ -172,7 +172,8 @@ class TestFargateCluster:
         ((method, command),) = kubeconfig["users"][0]["user"].items()
         assert (method, " ".join(command["args"])) == (
             "exec",
-            "--region us-west-2 eks get-token --cluster-name shop --output json --profile ops --role-arn arn:aws:iam::1:role/deployer",
+            "--region us-west-2 eks get-token --cluster-name shop --output json "
+            "--profile ops --role-arn arn:aws:iam::1:role/deployer",
         )
         assert provider["clusterIdentifier"] == kubeconfig["clusters"][0]["cluster"]["server"]
 

@@ -87,6 +87,8 @@ CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
             "image.tag: the unquoted 1.10",
         ),
         ("tabs.yaml", "a:\n\tb: c", "spaces, not tabs"),
+        ("pasted.yaml", "a:\xa0b\nc: d", "no-break space"),
+        ("fenced.yaml", "```yaml\na: b\n```", "Markdown fence"),
         ("latin.yaml", "a: b\n# é".encode("latin-1"), "line 2: is not UTF-8"),
         ("template.yaml", "a: {{ b }}", "Quote values"),
         ("cloudformation.yaml", "a: !Ref b", "!Ref"),
@@ -96,6 +98,10 @@ CONFIG_MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n"
 )
 def test_a_file_that_cannot_be_used_says_why(load, name, content, words):
     assert [error for error in load.errors(None, content, file=name) if name in error and words in error]
+
+
+def test_an_empty_file_is_pointed_out(load):
+    assert ["holds no object" in remark for remark in load.remarks(None, "# nothing\n")] == [True]
 
 
 def test_words_and_numbers_are_read_by_what_the_place_wants(load):

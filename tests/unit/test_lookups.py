@@ -71,3 +71,13 @@ def test_an_admin_may_run_pulumi_once_the_cluster_exists(survey):
 def test_an_existing_cluster_is_checked_against_its_own_version(survey):
     found = survey(OWN_CLUSTER | {"karpenter": {"version": "1.9.2"}}, getCluster={"version": "1.35"}).cluster
     assert (found.version, found.subnet_ids, found.security_group_ids) == ("1.35", ["subnet-0a"], ["sg-0a"])
+
+
+def test_a_pool_outside_the_counted_zones_is_pointed_out(survey, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(pulumi.log, "warn", warnings.append)
+    pools = {"default": {"requirements": {"topology.kubernetes.io/zone": ["us-west-2c"]}}}
+    survey({"network": {"zones": 3}, "nodePools": pools})
+    assert warnings == []
+    survey({"network": {"zones": 2}, "nodePools": pools})
+    assert ["leaves none of the network's zones: us-west-2a, us-west-2b." in warning for warning in warnings] == [True]

@@ -59,7 +59,8 @@ def test_all_mistakes_come_in_one_run(load):
             "newer than the instance",
         ),
         (
-            "nodePools: {default: {requirements: {karpenter.k8s.aws/instance-size: {operator: NotIn, values: [nan0]}}}}",
+            "nodePools: {default: {requirements: "
+            "{karpenter.k8s.aws/instance-size: {operator: NotIn, values: [nan0]}}}}",
             "nano",
         ),
         ("nodePools: {default: {taints: [{key: a, effect: NoSchedule}]}}", "every NodePool is tainted"),
@@ -81,9 +82,11 @@ def test_a_doubt_is_a_warning(load, settings, words):
         "karpenter: {version: v1.14.1, cpu: 0.5, replicas: '1'}",
         "{cluster: {version: '1.35'}, karpenter: {version: 1.9.2}}",
         "nodeClasses: {default: {amiFamily: AL2, amiSelectorTerms: [{id: ami-123}]}}",
-        'nodeClasses: {default: {ami: al2023@latest, userData: "MIME-Version: 1.0\\nContent-Type: multipart/mixed; boundary=B\\n\\n--B\\n"}}',  # noqa: E501
+        "nodeClasses: {default: {ami: al2023@latest, "
+        'userData: "MIME-Version: 1.0\\nContent-Type: multipart/mixed; boundary=B\\n\\n--B\\n"}}',
         "nodePools: {default: {requirements: {karpenter.k8s.aws/instance-category: [c, a]}}}",
-        "nodePools: {default: {requirements: {karpenter.k8s.aws/instance-category: null, karpenter.k8s.aws/instance-family: g5}}}",  # noqa: E501
+        "nodePools: {default: {requirements: {karpenter.k8s.aws/instance-category: null, "
+        "karpenter.k8s.aws/instance-family: g5}}}",
         "nodePools: {default: {requirements: {example.com/tier: [a, b]}, labels: {example.com/tier: a}}}",
         "{flux: {enabled: false}, helmReleases: {podinfo: {enabled: false}}}",
     ],

@@ -263,3 +263,8 @@ def test_keys_under_the_projects_name_merge_over_slipways():
     platform = slipway.build(slipway.StackConfig("acme", "eu.1", ROOT, values | {"acme:mine": 1}), own_keys=["mine"])
     assert (platform.settings.network.zones, platform.settings.network.nat) == (2, "perZone")
     assert platform.name.startswith("acme-eu-1-")
+
+
+def test_a_setting_that_was_set_as_json_text_is_read_as_pulumi_reads_it(tmp_path):
+    (tmp_path / "stack.YAML").write_text("""config: {aws:region: us-west-2, slipway:network: '{"zones": 2}'}""")
+    assert slipway.build(slipway.StackConfig.from_file(ROOT, str(tmp_path / "stack.YAML"))).settings.network.zones == 2

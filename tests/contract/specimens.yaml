@@ -1,8 +1,4 @@
-"""Valid objects that between them use most fields, for the property test to mutate."""
-
-import yaml
-
-SPECIMENS = yaml.safe_load(r"""
+# Valid specs that between them use most fields, for the property test to mutate.
 NodePool:
   - template:
       metadata: {labels: {team: a}, annotations: {example.com/note: x}}
@@ -89,4 +85,3 @@ ImagePolicy:
 NodeOverlay:
   - {requirements: [{key: kubernetes.io/arch, operator: NotIn, values: [arm64]}], priceAdjustment: -10%, weight: 5,
      capacity: {example.com/dongle: 1}}
-""")
