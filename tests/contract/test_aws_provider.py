@@ -60,7 +60,12 @@ def test_dev_is_created_and_destroyed_on_moto(tofu, deployed, tmp_path):
                 "log groups": len(logs.describe_log_groups()["logGroups"]),
             }
 
-        tofu.write(tofu.translate(deployed("dev"), linked=True, skip=NOT_IN_MOTO), endpoint=url)
+        resources = tofu.translate(deployed("dev"), linked=True, skip=NOT_IN_MOTO)
+        # EKS makes a security group for each cluster, and moto does not.
+        resources["aws_security_group"] = {"from_eks": {"vpc_id": "${aws_vpc.vpc.id}"}}
+        for tag in resources["aws_ec2_tag"].values():
+            tag["resource_id"] = "${aws_security_group.from_eks.id}"
+        tofu.write(resources, endpoint=url)
         tofu.must("apply", "-auto-approve")
         assert census() == {
             "vpcs": 1,
