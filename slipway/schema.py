@@ -136,7 +136,7 @@ def as_text(value: Any) -> str:
         if isinstance(value.value, bool):
             return value.text
         raise ValueError(
-            f'the unquoted {value.text} is read as the number {value.value:g}. Put it in quotes: "{value}".'
+            f'the unquoted {value.text} is read as the number {value.value:.15g}. Put it in quotes: "{value}".'
         )
     if isinstance(value, bool):
         return str(value).lower()

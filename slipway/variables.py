@@ -26,6 +26,10 @@ def for_role(name: str) -> str:
     return ROLE_PREFIX + name.upper().replace("-", "_")
 
 
+def is_ours(name: str) -> bool:
+    return name in BUILT_IN or name.startswith(ROLE_PREFIX)
+
+
 def used_in(text: str) -> list[str]:
     return [name for escape, name in _USE.findall(text) if not escape] if "${" in text else []
 

@@ -45,14 +45,15 @@ def find_pulumi() -> Path:
     """From PATH, else from conda-forge, else through the SDK's own installer."""
     if found := shutil.which("pulumi"):
         return Path(found).absolute()
+    root = cache_folder() / "pulumi"
+    if (installed := root / "bin" / "pulumi").exists():
+        return installed
     try:
         return from_conda(["pulumi-core", "pulumi-sdk-python"]) / "bin" / "pulumi"
     except CommandError as conda_error:
         from pulumi.automation import PulumiCommand
 
-        root = cache_folder() / "pulumi"
-        if not (root / "bin" / "pulumi").exists():
-            print(f"Installing pulumi into {root}", file=sys.stderr)
+        print(f"Installing pulumi into {root}", file=sys.stderr)
         try:
             return Path(PulumiCommand.install(root=str(root), skip_version_check=True).command)
         except (OSError, subprocess.SubprocessError) as error:

@@ -148,5 +148,5 @@ def _check_variables(settings: Settings, report: Report) -> None:
     for path, leaf in leaves(settings.model_dump(by_alias=True, exclude_unset=True, include=sections)):
         usable = () if path[:1] in (("name",), ("network",)) or "existing" in path else ("AWS_ACCOUNT_ID",)
         for name in variables.used_in(leaf) if isinstance(leaf, str) else ():
-            if name not in usable and (name in variables.BUILT_IN or name.startswith(variables.ROLE_PREFIX)):
+            if name not in usable and variables.is_ours(name):
                 report.error(dotted(path), f"${{{name}}} is not known yet when this is needed. Write the value out.")

@@ -270,7 +270,12 @@ class TestFluxNodePools:
         def program():
             args = c.FluxNodePoolsArgs(
                 objects=platform.delivery.objects,
-                variables={"NODE_INSTANCE_PROFILE": pulumi.Output.from_input("nodes"), "VPC_ID": "vpc-0"},
+                variables={
+                    "NODE_INSTANCE_PROFILE": pulumi.Output.from_input("nodes"),
+                    "VPC_ID": "vpc-0",
+                    "AWS_ACCOUNT_ID": "1",
+                    "CLUSTER_ENDPOINT": "https://a.invalid",
+                },
                 subnet_ids=["subnet-0", pulumi.Output.from_input("subnet-1")],
                 security_group_ids=["sg-0"],
                 secrets=platform.settings.secrets,
@@ -291,6 +296,10 @@ class TestFluxNodePools:
         made = self.emit(load(None, [role])).one("ClusterRole")
         assert made.inputs["rules"] == [{"resourceNames": ["vpc-0", "${VPC_ID}"]}]
         assert "::" not in made.name
+
+    def test_a_variable_without_a_value_is_not_sent_as_text(self, load):
+        with pytest.raises(pulumi.RunError, match="ROLE_ARN_DNS"):
+            self.emit(load({"workloadRoles": {"dns": {"namespace": "a", "serviceAccount": "b"}}}))
 
     def test_a_secret_is_secret_and_taken_literally(self, load):
         secret = self.emit(load({"secrets": {"a": {"b": "$${x} ${CLUSTER_NAME}"}}})).one("Secret")
