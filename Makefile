@@ -48,7 +48,7 @@ $(BIN)/pip:
 venv/.installed: requirements.txt pyproject.toml | $(BIN)/pip
 	@echo "Installing Python packages into venv/" >&2
 	@$(PIP) --requirement requirements.txt >&2
-	@$(PIP) --no-deps --editable . >&2
+	@$(PIP) --no-deps --editable . > venv/pip.log 2>&1 || { cat venv/pip.log >&2; exit 1; }
 	@touch $@
 
 venv/.dev-installed: requirements-dev.txt venv/.installed
