@@ -23,7 +23,6 @@ _INFRASTRUCTURE = {
     "Addon": "with its pods",
 }
 _OBJECTS = {
-    "Kustomization": "so Flux deletes everything that it applied",
     "Namespace": "with everything in it",
     "CustomResourceDefinition": "with every object of its kind",
     "PersistentVolumeClaim": "and its volume may go with it",
@@ -74,13 +73,18 @@ def _gone(change: Change, changes: Sequence[Change]) -> Iterator[tuple[str, str]
         yield "pool-removed", f"{fate}, so all its nodes drain at once, whatever the budgets say"
     elif old.kind == "HelmRelease":
         yield "reinstall" if change.new else "removed", f"{fate}, so Flux uninstalls it"
-    elif old.kind == "Kustomization" and dig(old.inputs, "spec", "deletionPolicy") in (None, "Orphan", "MirrorPrune"):
-        if dig(old.inputs, "spec", "prune") and dig(old.inputs, "spec", "deletionPolicy") != "Orphan":
-            yield "removed", f"{fate}, {_OBJECTS[old.kind]}"
+    elif old.kind == "Kustomization":
+        if _deletes_what_it_applied(map_at(old.inputs, "spec")):
+            yield "removed", f"{fate}, so Flux deletes everything that it applied"
     elif old.kind in _OBJECTS:
         yield "removed", f"{fate}, {_OBJECTS[old.kind]}"
     elif "forProvider" in map_at(old.inputs, "spec"):
         yield "removed", f"{fate}, so Crossplane deletes it in AWS"
+
+
+def _deletes_what_it_applied(kustomization: Json) -> bool:
+    policy = kustomization.get("deletionPolicy")
+    return bool(kustomization.get("prune")) if policy in (None, "MirrorPrune") else policy != "Orphan"
 
 
 def _updated(old: Resource, new: Resource | None) -> Iterator[tuple[str, str]]:

@@ -5,6 +5,7 @@ import yaml
 
 from slipway.commands.changes import Change
 from slipway.commands.disruptions import disruptions
+from slipway.data import present
 from slipway.offline.state import Resource
 
 
@@ -84,6 +85,24 @@ GIT = {"git": {"a": {"url": "https://a.example/a", "kustomizations": {"apps": {}
 )
 def test_kinds_of_disruption(load, before, after, kinds):
     assert [one.kind for one in between(load, before, after)] == kinds
+
+
+@pytest.mark.parametrize(
+    ("policy", "prune", "kinds"),
+    [
+        (None, True, ["removed"]),
+        (None, False, []),
+        ("MirrorPrune", True, ["removed"]),
+        ("MirrorPrune", False, []),
+        ("Orphan", True, []),
+        ("Delete", False, ["removed"]),
+        ("WaitForTermination", False, ["removed"]),
+    ],
+)
+def test_a_removed_kustomization_disturbs_only_if_flux_deletes_what_it_applied(policy, prune, kinds):
+    inputs = {"spec": present(prune=prune, deletionPolicy=policy)}
+    old = Resource({"urn": "urn:a::b::c::apps", "type": "kubernetes:a/v1:Kustomization", "inputs": inputs})
+    assert [one.kind for one in disruptions([Change("delete", old, None)])] == kinds
 
 
 def test_a_pool_removed_or_renamed(load):
