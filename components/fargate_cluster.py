@@ -17,7 +17,7 @@ from slipway.settings.infrastructure import BUILT_IN_ADDONS
 from . import addons, fargate
 from .addons import Addon
 from .cluster import Cluster, connect
-from .kube import VERSION_ANNOTATION, after
+from .kube import VERSION_ANNOTATION, after, guaranteed
 from .logs import log_group
 from .lookups import look_up_account
 from .network import Network, allow_https
@@ -189,7 +189,7 @@ class FargateCluster(pulumi.ComponentResource):
         if addon == "coredns":
             return {
                 "computeType": "Fargate",
-                "resources": {"requests": _COREDNS_SIZE, "limits": _COREDNS_SIZE},
+                "resources": guaranteed(_COREDNS_SIZE),
                 "podAnnotations": {VERSION_ANNOTATION: self._args.version},
             }
         if addon == "vpc-cni" and self._args.prefix_delegation:

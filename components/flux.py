@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import pulumi
 
 from slipway import versions
+from slipway.aws import ROLE_ANNOTATION
 from slipway.data import Json
 from slipway.objects.model import FLUX_NAMESPACE
 
@@ -14,7 +15,6 @@ from . import kube
 from .iam import ServiceAccountRole
 
 _WORKERS = ("source-controller", "kustomize-controller", "helm-controller")
-_ROLE = "eks.amazonaws.com/role-arn"
 # Fargate adds 256 MB to a pod and bills the next size up, so each amount here fills a size exactly.
 _SMALL = {"cpu": "250m", "memory": "768Mi"}
 _WORKER_SIZES = {"small": _SMALL, "medium": {"cpu": "1", "memory": "1792Mi"}, "large": {"cpu": "2", "memory": "3840Mi"}}
@@ -84,15 +84,11 @@ class Flux(pulumi.ComponentResource):
         self.register_outputs({"releaseName": operator.name})
 
 
-def _resources(size: dict[str, str]) -> Json:
-    return {"requests": size, "limits": size}
-
-
 def _operator_values(args: FluxArgs) -> Json:
     values: Json = {
         "priorityClassName": "system-cluster-critical",
         "web": {"enabled": False},
-        "resources": _resources(_SMALL),
+        "resources": kube.guaranteed(_SMALL),
     }
     if args.kubernetes_version:
         values["commonAnnotations"] = {kube.VERSION_ANNOTATION: args.kubernetes_version}
@@ -122,9 +118,8 @@ def _instance(args: FluxArgs) -> Json:
 
 
 def _account_patch(role_arn: str) -> str:
-    return json.dumps(
-        {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "any", "annotations": {_ROLE: role_arn}}}
-    )
+    metadata = {"name": "any", "annotations": {ROLE_ANNOTATION: role_arn}}
+    return json.dumps({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata})
 
 
 def _pod_patch(template: Json) -> str:
@@ -135,7 +130,7 @@ def _pod_patch(template: Json) -> str:
 
 def _patches(args: FluxArgs) -> list[Json]:
     def sized(size: dict[str, str]) -> Json:
-        return {"containers": [{"name": "manager", "resources": _resources(size)}]}
+        return {"containers": [{"name": "manager", "resources": kube.guaranteed(size)}]}
 
     every_pod = {"spec": sized(_SMALL) | ({"affinity": _OFF_KARPENTER_NODES} if args.avoid_karpenter_nodes else {})}
     if args.kubernetes_version:

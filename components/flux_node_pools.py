@@ -122,11 +122,12 @@ class FluxNodePools(pulumi.ComponentResource):
         """Only the strings that use a variable become Outputs, so a preview still shows the rest of the object."""
         if not isinstance(leaf, str) or "${" not in leaf:
             return leaf
-        given = self._args.variables
+        given, used = self._args.variables, {}
         for name in variables.used_in(leaf):
-            if name not in given and variables.is_ours(name):
+            if name in given:
+                used[name] = given[name]
+            elif variables.is_ours(name):
                 raise pulumi.RunError(f"an object uses ${{{name}}}: add it to FluxNodePoolsArgs.variables")
-        used = {name: given[name] for name in variables.used_in(leaf) if name in given}
         if not used:
             return variables.finish(leaf, {})
         return pulumi.Output.all(**used).apply(lambda values: variables.finish(leaf, values))

@@ -8,6 +8,7 @@ import pulumi
 import pulumi_aws as aws
 
 from slipway import policies, versions
+from slipway.aws import ROLE_ANNOTATION
 from slipway.data import Json, entries_at, merge
 from slipway.objects.context import is_system_namespace
 from slipway.policies import karpenter
@@ -130,13 +131,12 @@ class Karpenter(pulumi.ComponentResource):
 
     def _values(self, role_arn: pulumi.Input[str], queue_name: pulumi.Input[str]) -> Json:
         args, cluster = self._args, self._args.cluster
-        size = {"cpu": args.cpu, "memory": args.memory}
         values: Json = {
             "replicas": args.replicas,
             "dnsPolicy": "Default",  # so that it starts before CoreDNS, and outlives it
             "podAnnotations": {kube.VERSION_ANNOTATION: cluster.version},
-            "serviceAccount": {"name": _SERVICE_ACCOUNT, "annotations": {"eks.amazonaws.com/role-arn": role_arn}},
-            "controller": {"resources": {"requests": size, "limits": size}},
+            "serviceAccount": {"name": _SERVICE_ACCOUNT, "annotations": {ROLE_ANNOTATION: role_arn}},
+            "controller": {"resources": kube.guaranteed({"cpu": args.cpu, "memory": args.memory})},
             "settings": {
                 "clusterName": cluster.name,
                 "clusterEndpoint": cluster.endpoint,

@@ -1,6 +1,6 @@
 """Registering Kubernetes objects and Helm releases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pulumi
 import pulumi_kubernetes as k8s
@@ -9,6 +9,11 @@ from slipway.data import Json
 
 VERSION_ANNOTATION = "slipway/kubernetes-version"
 """On the pod templates of what runs on Fargate, where a pod keeps its old kubelet until it restarts."""
+
+
+def guaranteed(size: Mapping[str, str]) -> Json:
+    """A container's `resources`. Fargate needs requests equal to limits."""
+    return {"requests": size, "limits": size}
 
 
 def type_token(api_version: str, kind: str) -> str:

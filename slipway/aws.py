@@ -11,6 +11,7 @@ from .data import GIB, MIB, quantity
 REGION = r"[a-z]{2,4}(-[a-z]+)+-\d+"
 ZONE_IDS_WITHOUT_EKS = ("use1-az3", "usw1-az2", "cac1-az3")
 DISCOVERY_TAG = "karpenter.sh/discovery"
+ROLE_ANNOTATION = "eks.amazonaws.com/role-arn"
 _PARTITIONS = {
     "cn-": "aws-cn",
     "us-gov-": "aws-us-gov",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from .. import variables, versions
+from ..aws import ROLE_ANNOTATION
 from ..data import Json
 from ..kinds import KINDS
 from ..settings.delivery import Crossplane, WorkloadRole
@@ -32,7 +33,7 @@ def from_settings(settings: Crossplane) -> Iterator[KubeObject]:
     # One account of our own: providers that share a `serviceAccountTemplate` name fight over it.
     role_arn = f"${{{variables.for_role(NAME)}}}"
     account = KubeObject.new("ServiceAccount", _IDENTITY, NAME, CROSSPLANE_NAMESPACE)
-    account.body["metadata"]["annotations"] = {"eks.amazonaws.com/role-arn": role_arn}
+    account.body["metadata"]["annotations"] = {ROLE_ANNOTATION: role_arn}
     yield account
     pod = {"spec": {"serviceAccountName": _IDENTITY, "containers": [{"name": "package-runtime"}]}}
     runtime = {"deploymentTemplate": {"spec": {"selector": {}, "template": pod}}}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .. import versions
-from ..aws import digest, partition_of
+from ..aws import Account, digest, partition_of
 from ..data import Json, dig, text_at
 
 ACCOUNT = "123456789012"
@@ -85,15 +85,14 @@ class Cloud:
         self.before(Operation(verb, urn))
         self.operations.append(Operation(verb, urn))
 
-    def _arn(self, service: str, resource: str) -> str:
-        return (
-            f"arn:{partition_of(self.region)}:{service}:{'' if service == 'iam' else self.region}:{ACCOUNT}:{resource}"
-        )
+    @property
+    def account(self) -> Account:
+        return Account(ACCOUNT, self.region, partition_of(self.region))
 
     def _cluster(self, name: str, seed: str) -> Json:
         return {
             "name": name,
-            "arn": self._arn("eks", f"cluster/{name}"),
+            "arn": self.account.arn("eks", f"cluster/{name}"),
             "endpoint": f"https://{seed}.eks.invalid",
             "certificateAuthority": _AUTHORITY,
             "certificateAuthorities": [_AUTHORITY],
@@ -120,7 +119,7 @@ class Cloud:
         path = _ARN_PATHS.get(kind, f"{kind.lower()}/") + name
         if kind == "OpenIdConnectProvider":
             path = f"oidc-provider/{inputs['url'].removeprefix('https://')}"
-        outputs = {"arn": self._arn(_ARN_SERVICES.get(kind, module), path), **inputs}
+        outputs = {"arn": self.account.arn(_ARN_SERVICES.get(kind, module), path), **inputs}
         if kind == "Queue":
             outputs["url"] = f"https://sqs.invalid/{ACCOUNT}/{name}"
         elif kind == "Cluster":
@@ -142,7 +141,7 @@ class Cloud:
         vpc_id = text_at(self.settings, "network", "existing", "vpcId") or "vpc-0notchecked"
         match name:
             case "getCallerIdentity":
-                return {"accountId": ACCOUNT, "arn": self._arn("iam", "user/slipway-offline-plan")}
+                return {"accountId": ACCOUNT, "arn": self.account.arn("iam", "user/slipway-offline-plan")}
             case "getPartition":
                 suffix = "amazonaws.com.cn" if region.startswith("cn-") else "amazonaws.com"
                 return {"partition": partition_of(region), "dnsSuffix": suffix}
@@ -165,7 +164,7 @@ class Cloud:
                     "vpcConfig": {"vpcId": vpc_id, "subnetIds": subnets, "clusterSecurityGroupId": "sg-0notchecked"},
                 }
             case "getOpenIdConnectProvider":
-                return {"arn": self._arn("iam", f"oidc-provider/{args['url'].removeprefix('https://')}")}
+                return {"arn": self.account.arn("iam", f"oidc-provider/{args['url'].removeprefix('https://')}")}
             case "getSubnet":
                 listed = dig(self.settings, "network", "existing", "privateSubnetIds") or []
                 letter = "abc"[listed.index(args["id"]) % 3 if args["id"] in listed else 0]

@@ -1,14 +1,14 @@
 """The stand-in for eks:index:Cluster: the AWS children that the real one makes from Slipway's arguments."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import grpc
 from pulumi.runtime.proto import provider_pb2, resource_pb2, resource_pb2_grpc
 
 from .. import policies
-from ..aws import partition_of
+from ..aws import Account
 from ..data import Json, dig, present
 from .cloud import Refused
 from .wire import RESOURCE_REFERENCE, SIGNATURE, UNKNOWN, pack, unpack
@@ -16,20 +16,20 @@ from .wire import RESOURCE_REFERENCE, SIGNATURE, UNKNOWN, pack, unpack
 _AWS_VERSION = "7.25.0"  # the real plugin pins its own, so its children get a second default provider
 
 
-def construct(request: Any, region: str) -> Any:
+def construct(request: Any, account: Account) -> Any:
     if request.type != "eks:index:Cluster":
         raise Refused(f"the offline plan has no stand-in for {request.type}")
     with grpc.insecure_channel(request.monitorEndpoint, options=[("grpc.enable_http_proxy", 0)]) as channel:
         try:
-            return _cluster(resource_pb2_grpc.ResourceMonitorStub(channel), request, region)
+            return _cluster(resource_pb2_grpc.ResourceMonitorStub(channel), request, account)
         except grpc.RpcError as error:
             raise Refused(f"a part of the cluster failed: {error}") from None
 
 
-def _cluster(monitor: Any, request: Any, region: str) -> Any:
+def _cluster(monitor: Any, request: Any, account: Account) -> Any:
     inputs, name = unpack(request.inputs), request.name
 
-    def register(token: str, called: str, parent: str, props: Json | None, needs: dict[str, Sequence[str]]) -> Any:
+    def register(token: str, called: str, parent: str, props: Json | None, needs: Mapping[str, Sequence[str]]) -> Any:
         """`needs` is by property; under the empty key stands what no property names."""
         by_property = resource_pb2.RegisterResourceRequest.PropertyDependencies
         return monitor.RegisterResource(
@@ -60,10 +60,7 @@ def _cluster(monitor: Any, request: Any, region: str) -> Any:
         {"assumeRolePolicy": trust, "tags": inputs.get("tags")},
         {},
     )
-    policy = {
-        "role": output(role, "name"),
-        "policyArn": f"arn:{partition_of(region)}:iam::aws:policy/AmazonEKSClusterPolicy",
-    }
+    policy = {"role": output(role, "name"), "policyArn": account.managed_policy("AmazonEKSClusterPolicy")}
     attachment = register(
         "aws:iam/rolePolicyAttachment:RolePolicyAttachment", f"{name}-eksRole", component, policy, {"role": [role.urn]}
     )
@@ -74,7 +71,7 @@ def _cluster(monitor: Any, request: Any, region: str) -> Any:
         f"{name}-eksCluster",
         component,
         _control_plane(inputs, output(role, "arn")),
-        {**needs},
+        needs,
     )
     issuer = output(cluster, "identities", 0, "oidcs", 0, "issuer")
     reference = {"urn": cluster.urn, "id": cluster.id, "packageVersion": _AWS_VERSION}

@@ -157,7 +157,7 @@ class Eks(StandIn):
 
     @_rpc
     def Construct(self, request: Any) -> Any:
-        return eks.construct(request, self.cloud.region)
+        return eks.construct(request, self.cloud.account)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pulumi.runtime import rpc
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.stack import wait_for_rpcs
 
-from slipway.offline.cloud import Cloud
+from slipway.offline.cloud import Cloud, kind_of
 from slipway.offline.wire import RESOURCE_REFERENCE, SIGNATURE, unpack
 
 
@@ -25,7 +25,7 @@ class Registered:
 
     @property
     def needs(self):
-        return {(urn.split("::")[2].rpartition(":")[2], urn.split("::")[3]) for urn in self.request.dependencies}
+        return {(kind_of(urn), urn.split("::")[3]) for urn in self.request.dependencies}
 
 
 class Mocked(pulumi.runtime.Mocks):

@@ -9,6 +9,7 @@ import yaml
 
 import slipway
 from slipway.data import merge
+from slipway.offline.cloud import kind_of
 from slipway.offline.sandbox import sandbox
 from slipway.offline.tools import find_pulumi
 from slipway.settings import stack_file
@@ -57,9 +58,7 @@ class Engine:
         """What the update did, as (verb, kind, name)."""
         self.configure(config, root)
         self.must("up")
-        return [
-            (verb, urn.split("::")[2].rpartition(":")[2], urn.split("::")[3]) for verb, urn in self.cloud.operations
-        ]
+        return [(verb, kind_of(urn), urn.split("::")[3]) for verb, urn in self.cloud.operations]
 
 
 @contextmanager
